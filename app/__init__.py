@@ -1,0 +1,1 @@
+"""The ways in: command line, terminal app, MCP server and demo."""

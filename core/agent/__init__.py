@@ -1,0 +1,1 @@
+"""Work that needs several parts: turns and rewrites."""

@@ -1,0 +1,154 @@
+"""The one way to write a file: a crash at any instant leaves the old or the new contents."""
+
+import errno
+import fcntl
+import os
+import shutil
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from zlib import crc32
+
+from inkstand.core.base.errors import InkstandError, os_errors
+from inkstand.core.base.i18n import _
+
+Signature = tuple[int, int, int, int]
+_CHUNK = 1 << 20
+
+
+def signature(path: Path) -> Signature | None:
+    """Changes whenever the file does. None if it cannot be seen."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Exclude other Inkstand processes. Locking the folder itself leaves no file behind."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def write_atomic(
+    path: Path, chunks: Iterable[bytes], *, expected: Signature | None = None, new_mode: int = 0o666
+) -> None:
+    """Replace or create `path`, fsynced, keeping its mode, owner and links.
+
+    With `expected`, the write happens only if the file still has that signature.
+    """
+    path = Path(os.path.realpath(path))
+    with os_errors(_("{name} was not written", name=path.name)), locked(path.parent):
+        _finish_in_place(path)
+        old = path.stat() if path.exists() else None
+        if old and not os.access(path, os.W_OK):
+            raise PermissionError(errno.EACCES, _("it is read-only"))
+        fresh = _beside(path, "tmp")
+        try:
+            _write_synced(fresh, chunks, 0o600 if old else new_mode, like=old)
+            if expected and signature(path) != expected:
+                raise InkstandError(
+                    "stale", _("{name} changed on disk just now. Nothing was written.", name=path.name)
+                )
+            if old and old.st_nlink > 1:
+                _rewrite_in_place(path, fresh)
+            else:
+                fresh.replace(path)
+                _sync(path.parent)
+        finally:
+            fresh.unlink(missing_ok=True)
+
+
+def repair(path: Path) -> None:
+    """Finish or clear up a write to `path` that a crash interrupted."""
+    if any(os.path.lexists(_beside(path, role)) for role in ("tmp", "old", "new")):
+        with (
+            os_errors(_("Cannot finish the interrupted write to {name}", name=path.name)),
+            locked(path.parent),
+        ):
+            _finish_in_place(path)
+
+
+def _beside(path: Path, role: str) -> Path:
+    # A checksum, because the name itself may already be as long as a name can be.
+    return path.with_name(f".inkstand-{crc32(os.fsencode(path.name)):08x}.{role}")
+
+
+def _write_synced(path: Path, chunks: Iterable[bytes], mode: int, like: os.stat_result | None = None) -> None:
+    with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+        file.writelines(chunks)
+        file.flush()
+        if like:
+            for owner in ((-1, like.st_gid), (like.st_uid, -1)):
+                with suppress(PermissionError):
+                    os.fchown(file.fileno(), *owner)
+            os.fchmod(file.fileno(), stat.S_IMODE(like.st_mode))
+        os.fsync(file.fileno())
+
+
+def _sync(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _rewrite_in_place(path: Path, fresh: Path) -> None:
+    """A rename would part a hard-linked file from its other names, so both versions are journalled instead."""
+    old, new = _beside(path, "old"), _beside(path, "new")
+    try:
+        with path.open("rb") as file:
+            _write_synced(old, iter(lambda: file.read(_CHUNK), b""), 0o600)
+        fresh.replace(new)
+        _sync(path.parent)
+        _copy_over(new, path)
+    except OSError:
+        if new.exists():
+            _copy_over(old, path)
+        _clear(path)
+        raise
+    _clear(path)
+
+
+def _finish_in_place(path: Path) -> None:
+    old, new = _beside(path, "old"), _beside(path, "new")
+    journalled = all(part.is_file() and not part.is_symlink() for part in (old, new, path))
+    if journalled and path.stat().st_nlink > 1 and _is_torn(path, old, new):
+        _copy_over(new, path)
+    _clear(path)
+
+
+def _is_torn(path: Path, old: Path, new: Path) -> bool:
+    """Whether the file is a mix of the two versions, and not the old one or somebody's later save."""
+    if path.stat().st_size < min(old.stat().st_size, new.stat().st_size):
+        return False
+    touched = False
+    with path.open("rb") as present, old.open("rb") as before, new.open("rb") as after:
+        while chunk := present.read(_CHUNK):
+            was, wanted = before.read(_CHUNK), after.read(_CHUNK)
+            touched |= chunk != was
+            if chunk not in (was, wanted) and any(
+                chunk[at : at + 1] not in (was[at : at + 1], wanted[at : at + 1]) for at in range(len(chunk))
+            ):
+                return False
+    return touched
+
+
+def _copy_over(source: Path, path: Path) -> None:
+    with source.open("rb") as reader, path.open("r+b") as writer:
+        shutil.copyfileobj(reader, writer, _CHUNK)
+        writer.truncate()
+        os.fsync(writer.fileno())
+
+
+def _clear(path: Path) -> None:
+    for role in ("new", "old", "tmp"):
+        _beside(path, role).unlink(missing_ok=True)

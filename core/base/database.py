@@ -1,0 +1,109 @@
+"""SQLite stores with a format version and numbered migrations."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from inkstand.core.base.errors import InkstandError
+from inkstand.core.base.i18n import _
+
+Migration = Sequence[str]
+"""The statements that raise a store's format version by one."""
+
+
+class Database:
+    """A damaged or newer store is reported and never written."""
+
+    def __init__(self, path: Path | None, migrations: Sequence[Migration], *, durable: bool) -> None:
+        """With no path the store lives in memory. A `durable` one is fsynced at every commit."""
+        self.path = path
+        self._migrations = migrations
+        with self._errors():
+            self._connection = sqlite3.connect(path or ":memory:", isolation_level=None, timeout=30)
+        try:
+            self._connection.row_factory = sqlite3.Row
+            self._checked_version()
+            self.query("PRAGMA trusted_schema = OFF")
+            self.query("PRAGMA journal_mode = WAL")
+            self.query(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            self._migrate()
+        except InkstandError:
+            self.close()
+            raise
+
+    def query(self, statement: str, *values: object) -> list[sqlite3.Row]:
+        with self._errors():
+            return self._connection.execute(statement, values).fetchall()
+
+    def value(self, statement: str, *values: object) -> Any:
+        """The first column of the first row, or None."""
+        rows = self.query(statement, *values)
+        return rows[0][0] if rows else None
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        self.query("BEGIN IMMEDIATE")
+        try:
+            yield
+            self.query("COMMIT")
+        finally:
+            if self._connection.in_transaction:
+                self._connection.rollback()
+
+    @property
+    def outside_commits(self) -> int:
+        """Changes whenever another connection commits."""
+        return int(self.value("PRAGMA data_version"))
+
+    def copy_to(self, path: Path) -> None:
+        with self._errors(), closing(sqlite3.connect(path)) as copy:
+            self._connection.backup(copy)
+
+    def replace_from(self, path: Path) -> None:
+        with closing(Database(path, self._migrations, durable=True)) as source, self._errors():
+            source._connection.backup(self._connection)
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def _checked_version(self) -> int:
+        version = int(self.value("PRAGMA user_version"))
+        if version > len(self._migrations):
+            message = _(
+                "{path} was written by a newer Inkstand (format {version}) and was left as it is. "
+                "Upgrade Inkstand to open it.",
+                path=self.path,
+                version=version,
+            )
+            raise InkstandError("newer_store", message)
+        return version
+
+    def _migrate(self) -> None:
+        if self._checked_version() == len(self._migrations):
+            return
+        with self.transaction():
+            # Asked again, since another process may have migrated while this one waited.
+            for migration in self._migrations[self._checked_version() :]:
+                for statement in migration:
+                    self.query(statement)
+            self.query(f"PRAGMA user_version = {len(self._migrations)}")
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            primary = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if primary in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                message = _(
+                    "{path} is damaged ({reason}) and was left as it is. Move it away to start afresh.",
+                    path=self.path,
+                    reason=error,
+                )
+                raise InkstandError("damaged_store", message) from error
+            code = "disk_full" if primary == sqlite3.SQLITE_FULL else "io_error"
+            raise InkstandError(
+                code, _("Cannot use {path}: {reason}.", path=self.path, reason=error)
+            ) from error

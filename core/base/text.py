@@ -1,0 +1,71 @@
+"""Reading users' text, and making outside text safe to show."""
+
+import re
+import shlex
+import stat
+from pathlib import Path
+
+from inkstand.core.base.errors import InkstandError, os_errors
+from inkstand.core.base.i18n import _
+
+BOM = "\ufeff"
+CJK = "\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff"
+"""Ranges, for a character class, of the scripts that are written without spaces."""
+
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def read_text(path: Path, max_bytes: int) -> str:
+    """The file's exact text, with its BOM and line endings."""
+    with os_errors(_("Cannot read {name}", name=path.name)):
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise InkstandError("not_a_file", _("{name} is not a regular file.", name=path.name))
+        if status.st_size > max_bytes:
+            message = _(
+                "{name} is {size:.1f} MB, above the limit of {limit:g} MB. Split it into smaller files.",
+                name=path.name,
+                size=status.st_size / 1e6,
+                limit=max_bytes / 1e6,
+            )
+            raise InkstandError("too_large", message)
+        return decode(path.read_bytes(), path.name)
+
+
+def decode(data: bytes, name: str) -> str:
+    # UTF-16 is full of NULs, yet it is text that the person can convert.
+    utf16 = data.startswith((b"\xff\xfe", b"\xfe\xff"))
+    if b"\0" in data and not utf16:
+        raise InkstandError("binary_file", _("{name} is a binary file, not text.", name=name))
+    try:
+        return data.decode()
+    except UnicodeDecodeError as error:
+        message = _(
+            "{name} is not UTF-8 (line {line}). Save it as UTF-8, or convert it from its encoding, "
+            "as in: iconv -f {encoding} -t UTF-8 {quoted} > converted{suffix}",
+            name=name,
+            line=data.count(b"\n", 0, error.start) + 1,
+            encoding="UTF-16" if utf16 else "WINDOWS-1252",
+            quoted=shlex.quote(name),
+            suffix=Path(name).suffix,
+        )
+        raise InkstandError("not_utf8", message) from None
+
+
+def with_lf(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def visible(text: str) -> str:
+    """Outside text with control and direction characters spelled out, so that it cannot drive a terminal."""
+    return _UNSAFE.sub(_spell_out, text.replace("\r\n", "\n"))
+
+
+def _spell_out(match: re.Match[str]) -> str:
+    code = ord(match[0])
+    return chr(0x2400 + code) if code < 0x20 else f"<U+{code:04X}>"
+
+
+def one_line(text: str, length: int = 80) -> str:
+    flat = " ".join(text[: length * 4].split())
+    return flat if len(flat) <= length else flat[: length - 1] + "…"

@@ -1,0 +1,91 @@
+"""The folder that a session works in, and the rules for paths inside it."""
+
+import hashlib
+import os
+from collections import deque
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Protocol
+
+from inkstand.core.base.caller import Caller
+from inkstand.core.base.errors import InkstandError
+from inkstand.core.base.i18n import _
+
+RECORDS_FOLDER = ".inkstand"
+SETTINGS_FILE = "inkstand.toml"
+PROTECTED_NAMES = frozenset({".git", RECORDS_FOLDER, ".venv", ".agents", SETTINGS_FILE})
+CHECKS_SUFFIX = ".checks.toml"
+_GENERATED_FOLDERS = frozenset({"node_modules", "__pycache__", "site-packages", "venv", "renv"})
+
+
+class WriteGuard(Protocol):
+    def check_model_write(self, path: Path) -> None:
+        """Raise if a model may not write `path` directly."""
+
+
+class Workspace:
+    def __init__(self, root: Path) -> None:
+        self.root = Path(os.path.realpath(root))
+        if not self.root.is_dir():
+            raise InkstandError("not_found", _("The workspace {path} is not a folder.", path=root))
+        self.directory = self.root
+        """Where relative paths start."""
+        self.guards: list[WriteGuard] = []
+
+    @property
+    def key(self) -> str:
+        """Names this workspace in Inkstand's own folders."""
+        return hashlib.sha256(os.fsencode(self.root)).hexdigest()[:16]
+
+    def resolve(self, path: str | Path) -> Path:
+        """The real place of `path`, which must be inside the workspace."""
+        if "\0" in str(path):
+            raise InkstandError("invalid_argument", _("A path cannot hold a NUL character."))
+        real = Path(os.path.realpath(self.directory / path))
+        if not real.is_relative_to(self.root):
+            raise InkstandError(
+                "outside_workspace",
+                _("{path} is outside the workspace. Nothing changed. Give a path inside it.", path=path),
+            )
+        return real
+
+    def name_of(self, real: Path) -> str:
+        return real.relative_to(self.root).as_posix()
+
+    def check_unprotected(self, real: Path, caller: Caller) -> None:
+        # Case is folded because macOS file systems ignore it.
+        name = self.name_of(real)
+        folded = name.casefold()
+        if not caller.is_person and (
+            PROTECTED_NAMES & {*folded.split("/")} or folded.endswith(CHECKS_SUFFIX)
+        ):
+            raise InkstandError(
+                "protected_path", _("Only the person may change {path}. Nothing changed.", path=name)
+            )
+
+    def resolve_for_write(self, path: str | Path, caller: Caller) -> Path:
+        """Like `resolve`, for a direct write by `caller`."""
+        real = self.resolve(path)
+        self.check_unprotected(real, caller)
+        if not caller.is_person:
+            for guard in self.guards:
+                guard.check_model_write(real)
+        return real
+
+    def walk(self, start: Path | None = None) -> Iterator[str]:
+        """Workspace-relative names of the user's files, shallowest first, so that a caller can stop early."""
+        folders = deque([str(start or self.root)])
+        prefix = len(str(self.root).rstrip("/")) + 1
+        while folders:
+            try:
+                with os.scandir(folders.popleft()) as listing:
+                    entries = sorted(listing, key=lambda entry: entry.name)
+            except OSError:
+                continue
+            for entry in entries:
+                if entry.name.startswith(".") or entry.name in _GENERATED_FOLDERS:
+                    continue
+                if entry.is_dir(follow_symlinks=False):
+                    folders.append(entry.path)
+                else:
+                    yield entry.path[prefix:]

@@ -1,0 +1,1 @@
+"""Model engines and the client that talks to them."""

@@ -1,0 +1,1 @@
+"""Manuscripts: blocks, revisions and proposals."""

@@ -1,0 +1,1 @@
+"""The tool definition and the one pipeline that every call takes."""

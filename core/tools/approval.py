@@ -1,0 +1,74 @@
+"""Asks the person before a model takes an action that is theirs."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from inkstand.core.base.caller import Caller
+from inkstand.core.base.errors import InkstandError
+from inkstand.core.base.events import Events
+from inkstand.core.base.i18n import _
+
+
+@dataclass(frozen=True)
+class Request:
+    action: str
+    """What is asked, to follow "… asks to", such as "accept P1"."""
+    detail: str = ""
+    changes: tuple[tuple[str, str], ...] = ()
+    """Old and new text of whatever the action would change."""
+    session_key: str | None = None
+    """Requests that share a key can be allowed for the session. Without one, each is asked."""
+    by_hand: str = ""
+    """How the person can do it without an interface."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    choice: Literal["once", "session", "deny"]
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class ApprovalsChanged:
+    waiting: int
+
+
+class Approvals:
+    def __init__(self, events: Events) -> None:
+        self.ask: Callable[[Caller, Request], Awaitable[Answer]] | None = None
+        """Set by an interface that can put the question."""
+        self.waiting = 0
+        self._events = events
+        self._granted: set[tuple[str, str | None]] = set()
+        self._one_at_a_time = asyncio.Lock()
+
+    async def require(self, caller: Caller, request: Request) -> None:
+        """Return once the person allows it."""
+        if self.ask is None:
+            message = _(
+                "Only the person may {action}, and no interface is open here to ask them. Nothing changed.",
+                action=request.action,
+            )
+            raise InkstandError("needs_approval", f"{message} {request.by_hand}".strip())
+        self._count(1)
+        try:
+            async with self._one_at_a_time:
+                if (caller.name, request.session_key) in self._granted:
+                    return
+                answer = await self.ask(caller, request)
+        finally:
+            self._count(-1)
+        if answer.choice == "deny":
+            message = _("The person declined to {action}. Nothing changed.", action=request.action)
+            reason = (
+                _("Their reason: {reason}", reason=answer.reason) if answer.reason else _("Do not ask again.")
+            )
+            raise InkstandError("denied", f"{message} {reason}")
+        if answer.choice == "session" and request.session_key:
+            self._granted.add((caller.name, request.session_key))
+
+    def _count(self, change: int) -> None:
+        self.waiting += change
+        self._events.publish(ApprovalsChanged(self.waiting))

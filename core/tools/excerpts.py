@@ -1,0 +1,50 @@
+"""Long results reach a model as head and tail; `output_read` pages through the rest."""
+
+import re
+
+from pydantic import Field
+
+from inkstand.core.base.errors import InkstandError
+from inkstand.core.base.i18n import _
+from inkstand.core.base.sessions import Session
+from inkstand.core.tools.definition import Arguments, Call, Result, Tool
+
+_ROOM_FOR_MARKER = 120
+
+
+def excerpt(text: str, call_number: int, page: int) -> str:
+    if len(text) <= page:
+        return text
+    room = max(page - _ROOM_FOR_MARKER, 40)
+    head, tail = room - room // 3, room // 3
+    marker = _(
+        '[{count} characters left out; read on with output_read(ref="o{number}", offset={offset})]',
+        count=len(text) - head - tail,
+        number=call_number,
+        offset=head,
+    )
+    return f"{text[:head]}\n{marker}\n{text[-tail:]}"
+
+
+class OutputRead(Arguments):
+    ref: str
+    offset: int = Field(0, ge=0)
+
+
+def output_read_tool(session: Session) -> Tool[OutputRead]:
+    async def read(call: Call, arguments: OutputRead) -> Result:
+        ref = re.fullmatch(r"o([0-9]{1,15})", arguments.ref)
+        text = session.call_result(int(ref[1])) if ref else None
+        if text is None:
+            message = _(
+                "This session has no output {ref}. Use the ref that an excerpt gives.", ref=arguments.ref
+            )
+            raise InkstandError("not_found", message)
+        end = arguments.offset + max(call.page - _ROOM_FOR_MARKER, 40)
+        part = text[arguments.offset : end]
+        next_offset = end if end < len(text) else None
+        footer = _("[more from offset={offset}]", offset=end) if next_offset else _("[end]")
+        return Result(f"{part}\n{footer}", {"text": part, "total": len(text), "next_offset": next_offset})
+
+    description = _("Read on in a result that was cut.")
+    return Tool("output_read", description, OutputRead, read, {"ref": "o1", "offset": 2000}, read_only=True)

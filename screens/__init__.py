@@ -1,0 +1,1 @@
+"""The main screen, its tabs and its dialogs."""

@@ -1,0 +1,1 @@
+"""Palettes and the styles that views draw with."""
