@@ -1,17 +1,23 @@
 """Builds the core's parts and hands them to a way in."""
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import AsyncExitStack
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from inkstand.core.agent.conversation import Conversation
 from inkstand.core.base.config import Config
 from inkstand.core.base.events import Events
 from inkstand.core.base.sessions import Session
 from inkstand.core.base.workspace import Workspace
+from inkstand.core.paper.papers import Papers
 from inkstand.core.tools.approval import Approvals
 
 if TYPE_CHECKING:
+    from inkstand.core.agent.rewrite import Rewriter
+    from inkstand.core.agent.turn import Agent
+    from inkstand.core.model.models import Models
     from inkstand.core.tools.pipeline import Pipeline
 
 
@@ -36,15 +42,54 @@ class Workbench:
             self.session = Session.open(self.workspace, session, latest=latest)
         else:
             self.session = Session("unsaved", None)
+        self.papers = Papers(self.workspace, self.session, self.events)
+        self.workspace.guards.append(self.papers)
+        self.choose_model: Callable[[], Awaitable[None]] | None = None
+        """Set by an interface that can put the chooser before the person."""
+        self._closing = AsyncExitStack()
+        self._closing.callback(self.session.close)
+        self._closing.callback(self.papers.shut_down)
+
+    @cached_property
+    def conversation(self) -> Conversation:
+        return Conversation(self.session, self.events)
 
     @cached_property
     def pipeline(self) -> "Pipeline":
+        from inkstand.core.paper.tools import PaperTools
         from inkstand.core.tools.pipeline import Pipeline
 
-        return Pipeline(self.config, self.events, self.session, self.approvals)
+        pipeline = Pipeline(self.config, self.events, self.session, self.approvals)
+        if self.config.settings.manuscripts.enabled:
+            pipeline.add(PaperTools(self.papers).definitions())
+        return pipeline
+
+    @cached_property
+    def models(self) -> "Models":
+        from inkstand.core.model.models import Models
+
+        models = Models(self.config, self.events, self._choose_model)
+        self._closing.push_async_callback(models.close)
+        return models
+
+    @cached_property
+    def agent(self) -> "Agent":
+        from inkstand.core.agent.turn import Agent
+
+        return Agent(self.config, self.events, self.conversation, self.pipeline, self.models, self.papers)
+
+    @cached_property
+    def rewriter(self) -> "Rewriter":
+        from inkstand.core.agent.rewrite import Rewriter
+
+        return Rewriter(self.models)
+
+    async def _choose_model(self) -> None:
+        if self.choose_model:
+            await self.choose_model()
 
     async def close(self) -> None:
-        self.session.close()
+        await self._closing.aclose()
 
     async def __aenter__(self) -> Self:
         return self

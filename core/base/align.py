@@ -38,9 +38,7 @@ def align(old: Sequence[str], new: Sequence[str], *, edited: bool = False) -> di
     return matches
 
 
-def _equal_pairs(
-    old: Sequence[str], new: Sequence[str], left: list[int], right: list[int]
-) -> list[tuple[int, int]]:
+def _equal_pairs(old: Sequence[str], new: Sequence[str], left: list[int], right: list[int]) -> list[tuple[int, int]]:
     was, now = Counter(old[at] for at in left), Counter(new[at] for at in right)
     single = {new[at]: at for at in right if now[new[at]] == 1 == was[new[at]]}
     if single:
@@ -62,13 +60,13 @@ def _gaps_between(pairs: list[tuple[int, int]], left: list[int], right: list[int
     taken_left, taken_right = {pair[0] for pair in pairs}, {pair[1] for pair in pairs}
     left = [at for at in left if at not in taken_left]
     right = [at for at in right if at not in taken_right]
-    cuts = [(bisect_left(left, a), bisect_left(right, b)) for a, b in _unmoved(pairs)]
+    cuts = [(bisect_left(left, a), bisect_left(right, b)) for a, b in unmoved(pairs)]
     for (a, b), (next_a, next_b) in pairwise([(0, 0), *cuts, (len(left), len(right))]):
         if a < next_a and b < next_b:
             yield left[a:next_a], right[b:next_b]
 
 
-def _unmoved(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
+def unmoved(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
     """The longest run of pairs that kept their order."""
     ends: list[int] = []
     lengths: list[int] = []
@@ -83,16 +81,12 @@ def _unmoved(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
     return run[::-1]
 
 
-def _alike_pairs(
-    old: Sequence[str], new: Sequence[str], left: list[int], right: list[int]
-) -> list[tuple[int, int]]:
+def _alike_pairs(old: Sequence[str], new: Sequence[str], left: list[int], right: list[int]) -> list[tuple[int, int]]:
     # One character a word makes the comparison many times cheaper.
     letters: dict[str, str] = {}
 
     def spell(text: str) -> str:
-        return "".join(
-            letters.setdefault(word, chr(len(letters) % 0xD000)) for word in words(text.casefold())
-        )
+        return "".join(letters.setdefault(word, chr(len(letters) % 0xD000)) for word in words(text.casefold()))
 
     was, now = [spell(old[at]) for at in left], [spell(new[at]) for at in right]
     forward = [_clear_best(at, was, now) for at in range(len(was))]
@@ -107,11 +101,6 @@ def _clear_best(at: int, items: list[str], candidates: list[str]) -> int | None:
     start = max(0, at * len(candidates) // len(items) - _REACH)
     near = candidates[start : start + 2 * _REACH]
     best = process.extract(items[at], near, scorer=fuzz.ratio, limit=2, score_cutoff=_ALIKE - _LEAD)
-    if (
-        not items[at]
-        or not best
-        or best[0][1] < _ALIKE
-        or (len(best) > 1 and best[0][1] - best[1][1] < _LEAD)
-    ):
+    if not items[at] or not best or best[0][1] < _ALIKE or (len(best) > 1 and best[0][1] - best[1][1] < _LEAD):
         return None
     return start + best[0][2]

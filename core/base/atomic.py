@@ -54,9 +54,7 @@ def write_atomic(
         try:
             _write_synced(fresh, chunks, 0o600 if old else new_mode, like=old)
             if expected and signature(path) != expected:
-                raise InkstandError(
-                    "stale", _("{name} changed on disk just now. Nothing was written.", name=path.name)
-                )
+                raise InkstandError("stale", _("{name} changed on disk just now. Nothing was written.", name=path.name))
             if old and old.st_nlink > 1:
                 _rewrite_in_place(path, fresh)
             else:
@@ -69,10 +67,7 @@ def write_atomic(
 def repair(path: Path) -> None:
     """Finish or clear up a write to `path` that a crash interrupted."""
     if any(os.path.lexists(_beside(path, role)) for role in ("tmp", "old", "new")):
-        with (
-            os_errors(_("Cannot finish the interrupted write to {name}", name=path.name)),
-            locked(path.parent),
-        ):
+        with os_errors(_("Cannot finish the interrupted write to {name}", name=path.name)), locked(path.parent):
             _finish_in_place(path)
 
 

@@ -19,7 +19,7 @@ from inkstand.core.base.workspace import SETTINGS_FILE, Workspace
 
 Key = tuple[str, ...]
 _MAX_BYTES = 1_000_000
-_ENGINE_CHOICES = {("model", "url"), ("model", "file")}
+_ENGINE_KEYS = {("model", name) for name in ("url", "file", "name", "api_key")}
 
 
 def fields(model: type[BaseModel] = Settings, prefix: Key = ()) -> Iterator[tuple[Key, FieldInfo]]:
@@ -31,9 +31,7 @@ def fields(model: type[BaseModel] = Settings, prefix: Key = ()) -> Iterator[tupl
 
 
 def bounds(field: FieldInfo) -> tuple[float, float] | None:
-    found = {
-        name: getattr(rule, name) for rule in field.metadata for name in ("ge", "le") if hasattr(rule, name)
-    }
+    found = {name: getattr(rule, name) for rule in field.metadata for name in ("ge", "le") if hasattr(rule, name)}
     return (found["ge"], found["le"]) if len(found) == 2 else None
 
 
@@ -41,9 +39,7 @@ def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(_source(path))
     except tomllib.TOMLDecodeError as error:
-        raise InkstandError(
-            "bad_setting", _("{path} is not valid TOML: {reason}.", path=path, reason=error)
-        ) from None
+        raise InkstandError("bad_setting", _("{path} is not valid TOML: {reason}.", path=path, reason=error)) from None
 
 
 class Config:
@@ -82,18 +78,16 @@ class Config:
         self._chosen.update(values)
         self.reload()
 
-    def _merge(
-        self, user: dict[str, Any], *, only_user: bool = False
-    ) -> tuple[Settings, dict[Key, str], list[str]]:
+    def _merge(self, user: dict[str, Any], *, only_user: bool = False) -> tuple[Settings, dict[Key, str], list[str]]:
         layers = [(str(self.user_file), user), *([] if only_user else self._overrides())]
         values: dict[Key, object] = {}
         origins: dict[Key, str] = {}
         notices: list[str] = []
         for origin, layer in layers:
             allowed = self._allowed(origin, layer, notices)
-            if _ENGINE_CHOICES & {key for key, value in allowed.items() if value is not None}:
-                # A later choice of engine replaces an earlier one of either kind.
-                values = {key: value for key, value in values.items() if key not in _ENGINE_CHOICES}
+            if (engine := _engine_in(allowed)) and _engine_in(values) not in (None, engine):
+                # A later choice of engine replaces an earlier one whole, so that its key goes to no other.
+                values = {key: value for key, value in values.items() if key not in _ENGINE_KEYS}
             values.update(allowed)
             origins.update(dict.fromkeys(allowed, origin))
         nested: dict[str, Any] = {}
@@ -112,9 +106,7 @@ class Config:
         try:
             environment = EnvSettingsSource(Settings, env_ignore_empty=True)()
         except SettingsError as error:
-            raise InkstandError(
-                "bad_setting", _("An INKSTAND_ variable is wrong: {reason}.", reason=error)
-            ) from None
+            raise InkstandError("bad_setting", _("An INKSTAND_ variable is wrong: {reason}.", reason=error)) from None
         return [
             (str(self.workspace_file), read_toml(self.workspace_file)),
             (_("the environment"), environment),
@@ -127,22 +119,18 @@ class Config:
         for key, value in _leaves(layer):
             field = self._field(key)
             name = ".".join(key)
+            if key[0] == "keymap" and len(key) > 2:
+                key = (key[0], ".".join(key[1:]))  # An action's id has a dot, which TOML reads as nesting.
             if origin == str(self.workspace_file) and (field is None or HARMLESS not in field.metadata):
-                notices.append(
-                    _("{origin}: a workspace cannot set {key}; it was ignored.", origin=origin, key=name)
-                )
+                notices.append(_("{origin}: a workspace cannot set {key}; it was ignored.", origin=origin, key=name))
             elif field is None:
-                notices.append(
-                    _("{origin}: {key} is not a setting; it was ignored.", origin=origin, key=name)
-                )
+                notices.append(_("{origin}: {key} is not a setting; it was ignored.", origin=origin, key=name))
             else:
                 allowed[key] = value
         return allowed
 
     def _field(self, key: Key) -> FieldInfo | None:
-        return next(
-            (self._fields[key[:end]] for end in range(len(key), 0, -1) if key[:end] in self._fields), None
-        )
+        return next((self._fields[key[:end]] for end in range(len(key), 0, -1) if key[:end] in self._fields), None)
 
     def _explain(self, error: ValidationError, origins: dict[Key, str]) -> InkstandError:
         fault = error.errors()[0]
@@ -161,6 +149,10 @@ class Config:
             reason=reason,
         )
         return InkstandError("bad_setting", message)
+
+
+def _engine_in(values: Mapping[Key, object]) -> object:
+    return values.get(("model", "url")) or values.get(("model", "file"))
 
 
 def _source(path: Path) -> str:

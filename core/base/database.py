@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -42,9 +42,16 @@ class Database:
         rows = self.query(statement, *values)
         return rows[0][0] if rows else None
 
+    def transaction(self) -> AbstractContextManager[None]:
+        return self._between("BEGIN IMMEDIATE")
+
+    def snapshot(self) -> AbstractContextManager[None]:
+        """Several reads that see one state."""
+        return self._between("BEGIN DEFERRED")
+
     @contextmanager
-    def transaction(self) -> Iterator[None]:
-        self.query("BEGIN IMMEDIATE")
+    def _between(self, begin: str) -> Iterator[None]:
+        self.query(begin)
         try:
             yield
             self.query("COMMIT")
@@ -57,6 +64,11 @@ class Database:
         """Changes whenever another connection commits."""
         return int(self.value("PRAGMA data_version"))
 
+    def check(self) -> None:
+        """Read the whole store, to find damage that ordinary use has not met yet."""
+        if (verdict := self.value("PRAGMA quick_check(1)")) != "ok":
+            raise self._damaged(" ".join(verdict.split()))
+
     def copy_to(self, path: Path) -> None:
         with self._errors(), closing(sqlite3.connect(path)) as copy:
             self._connection.backup(copy)
@@ -67,6 +79,14 @@ class Database:
 
     def close(self) -> None:
         self._connection.close()
+
+    def _damaged(self, reason: object) -> InkstandError:
+        message = _(
+            "{path} is damaged ({reason}) and was left as it is. Move it away to start afresh.",
+            path=self.path,
+            reason=reason,
+        )
+        return InkstandError("damaged_store", message)
 
     def _checked_version(self) -> int:
         version = int(self.value("PRAGMA user_version"))
@@ -97,13 +117,6 @@ class Database:
         except sqlite3.DatabaseError as error:
             primary = getattr(error, "sqlite_errorcode", 0) & 0xFF
             if primary in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-                message = _(
-                    "{path} is damaged ({reason}) and was left as it is. Move it away to start afresh.",
-                    path=self.path,
-                    reason=error,
-                )
-                raise InkstandError("damaged_store", message) from error
+                raise self._damaged(error) from error
             code = "disk_full" if primary == sqlite3.SQLITE_FULL else "io_error"
-            raise InkstandError(
-                code, _("Cannot use {path}: {reason}.", path=self.path, reason=error)
-            ) from error
+            raise InkstandError(code, _("Cannot use {path}: {reason}.", path=self.path, reason=error)) from error

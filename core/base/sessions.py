@@ -56,8 +56,7 @@ class Session:
             return cls(name, sessions_folder(workspace) / name)
         if not _NAME.fullmatch(name):
             message = _(
-                "A session's name has up to 60 letters, digits, spaces, dots or dashes, unlike {name!r}.",
-                name=name,
+                "A session's name has up to 60 letters, digits, spaces, dots or dashes, unlike {name!r}.", name=name
             )
             raise InkstandError("invalid_argument", message)
         session = cls(name, sessions_folder(workspace) / name)

@@ -15,19 +15,12 @@ HARMLESS = "harmless"
 
 def _endpoint(url: str) -> str:
     parts = urlsplit(url := url.rstrip("/"))
-    if (
-        parts.scheme not in ("http", "https")
-        or not parts.hostname
-        or parts.port == 0
-        or not url.endswith("/v1")
-    ):
-        raise ValueError(
-            _("it must be an http or https address ending in /v1, such as http://127.0.0.1:8080/v1")
-        )
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or not url.endswith("/v1"):
+        raise ValueError(_("it must be an http or https address ending in /v1, such as http://127.0.0.1:8080/v1"))
     return url
 
 
-def _home_expanded(path: Path) -> Path:
+def home_expanded(path: Path) -> Path:
     return Path.home().joinpath(*path.parts[1:]) if path.parts[:1] == ("~",) else path
 
 
@@ -41,11 +34,17 @@ class ModelSettings(Section):
     )
     name: str | None = Field(None, description=_("The model to ask that server for; its first if unset."))
     api_key: SecretStr | None = Field(None, description=_("The key for that server."))
-    file: Annotated[Path, AfterValidator(_home_expanded)] | None = Field(
+    file: Annotated[Path, AfterValidator(home_expanded)] | None = Field(
         None, description=_("A GGUF file to run in the embedded engine.")
     )
     context: int | None = Field(
         None, ge=1024, le=4_000_000, description=_("Context size in tokens; learnt from the server if unset.")
+    )
+    threads: int | None = Field(
+        None, ge=1, le=1024, description=_("CPU threads for the embedded engine; about one a core if unset.")
+    )
+    timeout: float = Field(
+        600, ge=1, le=86_400, description=_("Seconds of silence after which a server counts as dead.")
     )
     max_steps: int = Field(24, ge=1, le=1000, description=_("The most requests that one turn may make."))
 
@@ -53,18 +52,13 @@ class ModelSettings(Section):
 class ToolSettings(Section):
     repair: Annotated[bool, HARMLESS] = Field(True, description=_("Repair slips in the shape of a call."))
     max_result: int = Field(
-        48_000,
-        ge=1000,
-        le=10_000_000,
-        description=_("Characters of a result above which a model gets an excerpt."),
+        48_000, ge=1000, le=10_000_000, description=_("Characters of a result above which a model gets an excerpt.")
     )
 
 
 class ManuscriptSettings(Section):
     enabled: bool = Field(True, description=_("Offer the Manuscript tab and the paper_ tools."))
-    width: Annotated[int, HARMLESS] = Field(
-        76, ge=40, le=200, description=_("The reader's line length, in columns.")
-    )
+    width: Annotated[int, HARMLESS] = Field(76, ge=40, le=200, description=_("The reader's line length, in columns."))
 
 
 class InterfaceSettings(Section):

@@ -1,5 +1,6 @@
 """Reading users' text, and making outside text safe to show."""
 
+import codecs
 import re
 import shlex
 import stat
@@ -18,27 +19,35 @@ _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202
 def read_text(path: Path, max_bytes: int) -> str:
     """The file's exact text, with its BOM and line endings."""
     with os_errors(_("Cannot read {name}", name=path.name)):
-        status = path.stat()
-        if not stat.S_ISREG(status.st_mode):
-            raise InkstandError("not_a_file", _("{name} is not a regular file.", name=path.name))
-        if status.st_size > max_bytes:
+        if (size := path.stat().st_size) > max_bytes:
             message = _(
                 "{name} is {size:.1f} MB, above the limit of {limit:g} MB. Split it into smaller files.",
                 name=path.name,
-                size=status.st_size / 1e6,
+                size=size / 1e6,
                 limit=max_bytes / 1e6,
             )
             raise InkstandError("too_large", message)
-        return decode(path.read_bytes(), path.name)
+    return read_start(path, -1)[0]
 
 
-def decode(data: bytes, name: str) -> str:
+def read_start(path: Path, size: int) -> tuple[str, bool]:
+    """The text of the first `size` bytes, and whether that is all."""
+    with os_errors(_("Cannot read {name}", name=path.name)):
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise InkstandError("not_a_file", _("{name} is not a regular file.", name=path.name))
+        with path.open("rb") as file:
+            data = file.read(size)
+            whole = size < 0 or not file.read(1)
+    return decode(data, path.name, final=whole), whole
+
+
+def decode(data: bytes, name: str, *, final: bool = True) -> str:
     # UTF-16 is full of NULs, yet it is text that the person can convert.
     utf16 = data.startswith((b"\xff\xfe", b"\xfe\xff"))
     if b"\0" in data and not utf16:
         raise InkstandError("binary_file", _("{name} is a binary file, not text.", name=name))
     try:
-        return data.decode()
+        return codecs.utf_8_decode(data, "strict", final)[0]
     except UnicodeDecodeError as error:
         message = _(
             "{name} is not UTF-8 (line {line}). Save it as UTF-8, or convert it from its encoding, "

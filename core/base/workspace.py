@@ -56,12 +56,8 @@ class Workspace:
         # Case is folded because macOS file systems ignore it.
         name = self.name_of(real)
         folded = name.casefold()
-        if not caller.is_person and (
-            PROTECTED_NAMES & {*folded.split("/")} or folded.endswith(CHECKS_SUFFIX)
-        ):
-            raise InkstandError(
-                "protected_path", _("Only the person may change {path}. Nothing changed.", path=name)
-            )
+        if not caller.is_person and (PROTECTED_NAMES & {*folded.split("/")} or folded.endswith(CHECKS_SUFFIX)):
+            raise InkstandError("protected_path", _("Only the person may change {path}. Nothing changed.", path=name))
 
     def resolve_for_write(self, path: str | Path, caller: Caller) -> Path:
         """Like `resolve`, for a direct write by `caller`."""

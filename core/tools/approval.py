@@ -62,9 +62,7 @@ class Approvals:
             self._count(-1)
         if answer.choice == "deny":
             message = _("The person declined to {action}. Nothing changed.", action=request.action)
-            reason = (
-                _("Their reason: {reason}", reason=answer.reason) if answer.reason else _("Do not ask again.")
-            )
+            reason = _("Their reason: {reason}", reason=answer.reason) if answer.reason else _("Do not ask again.")
             raise InkstandError("denied", f"{message} {reason}")
         if answer.choice == "session" and request.session_key:
             self._granted.add((caller.name, request.session_key))

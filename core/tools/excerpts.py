@@ -36,9 +36,7 @@ def output_read_tool(session: Session) -> Tool[OutputRead]:
         ref = re.fullmatch(r"o([0-9]{1,15})", arguments.ref)
         text = session.call_result(int(ref[1])) if ref else None
         if text is None:
-            message = _(
-                "This session has no output {ref}. Use the ref that an excerpt gives.", ref=arguments.ref
-            )
+            message = _("This session has no output {ref}. Use the ref that an excerpt gives.", ref=arguments.ref)
             raise InkstandError("not_found", message)
         end = arguments.offset + max(call.page - _ROOM_FOR_MARKER, 40)
         part = text[arguments.offset : end]

@@ -44,9 +44,7 @@ class Pipeline:
         self._approvals = approvals
         self._awaiting: dict[tuple[Caller, Request], asyncio.Task[Result]] = {}
         example = {"name": "paper_list", "arguments": {}}
-        relay = Tool(
-            "tool_call", _("Call any other tool by name."), ToolCall, self._relay, example, full=True
-        )
+        relay = Tool("tool_call", _("Call any other tool by name."), ToolCall, self._relay, example, full=True)
         self.add([relay, output_read_tool(session)])
 
     def add(self, tools: Iterable[Tool[Any]]) -> None:
@@ -72,9 +70,7 @@ class Pipeline:
         tool = self.tools.get(name)
         if tool is None:
             message = _(
-                "There is no tool {name}. The tools are: {names}.",
-                name=one_line(name),
-                names=", ".join(self.tools),
+                "There is no tool {name}. The tools are: {names}.", name=one_line(name), names=", ".join(self.tools)
             )
             raise InkstandError("not_found", message)
         arguments, notes = self._validate(tool, raw)
@@ -131,9 +127,7 @@ class Pipeline:
             del self._awaiting[key]
             if not task.cancelled():
                 error = task.exception()
-                self._record(
-                    tool.name, arguments.model_dump(), call, _refusal(error) if error else task.result()
-                )
+                self._record(tool.name, arguments.model_dump(), call, _refusal(error) if error else task.result())
 
         if call.caller.patience is None:
             return await approved()
@@ -157,9 +151,7 @@ class Pipeline:
 
     def _record(self, name: str, arguments: object, call: Call, result: Result) -> Result:
         try:
-            number = self._session.record_call(
-                call.caller.name, name, arguments, result.error_code, result.text
-            )
+            number = self._session.record_call(call.caller.name, name, arguments, result.error_code, result.text)
             result = Result(excerpt(result.text, number, call.page), result.data)
         except (InkstandError, RecursionError) as error:
             # The call has had its effect, so its result must reach the caller regardless.

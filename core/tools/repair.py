@@ -153,7 +153,5 @@ def _is_empty(value: Any) -> bool:
 
 def _is_placeholder(field: Schema, value: Any) -> bool:
     """An empty string is a placeholder only where it could not be meant, unlike a deletion's new text."""
-    may_be_empty = (
-        field.get("type") in ("string", None) and "enum" not in field and not field.get("minLength")
-    )
+    may_be_empty = field.get("type") in ("string", None) and "enum" not in field and not field.get("minLength")
     return value is None or (value == "" and not may_be_empty)

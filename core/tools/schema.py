@@ -33,12 +33,8 @@ def signature(name: str, schema: Schema) -> str:
     """Such as `paper_decide(proposal_id, decision=accept|reject, path?)`."""
     required = schema.get("required", ())
     parts = [
-        key
-        + ("" if key in required else "?")
-        + ("=" + "|".join(map(str, field["enum"])) if "enum" in field else "")
-        for key, field in sorted(
-            schema.get("properties", {}).items(), key=lambda item: item[0] not in required
-        )
+        key + ("" if key in required else "?") + ("=" + "|".join(map(str, field["enum"])) if "enum" in field else "")
+        for key, field in sorted(schema.get("properties", {}).items(), key=lambda item: item[0] not in required)
     ]
     return f"{name}({', '.join(parts)})"
 

@@ -1,0 +1,27 @@
+"""`inkstand doctor`."""
+
+import click
+
+from inkstand.app.commands.context import common_options, locate, run, say, say_json
+from inkstand.core.base.errors import InkstandError
+from inkstand.core.base.i18n import _
+
+
+@click.command()
+@click.option("--json", "as_json", is_flag=True, help=_("Print JSON."))
+@common_options
+def doctor(as_json: bool) -> None:
+    """Check the settings, records, model and terminal, with the fix for each fault."""
+    from inkstand.app.checks import Finding, examine
+
+    try:
+        findings = run(locate(None)[0], examine, quiet=True)
+    except InkstandError as error:
+        findings = [Finding("settings", "fault", error.message)]
+    if as_json:
+        say_json({"checks": [finding._asdict() for finding in findings]})
+    else:
+        for finding in findings:
+            say(f"{finding.status:<6}{finding.name:<10}{finding.message}")
+    if any(finding.status == "fault" for finding in findings):
+        raise click.exceptions.Exit(1)

@@ -1,0 +1,123 @@
+"""`inkstand paper`: review from a script."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from inkstand.app.commands.context import common_options, locate, run, say, say_json
+from inkstand.core.base.i18n import _
+
+if TYPE_CHECKING:
+    from inkstand.core.paper.papers import Papers
+    from inkstand.core.workbench import Workbench
+
+_file = click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+
+
+@click.group()
+@common_options
+def paper() -> None:
+    """Review a manuscript from a script."""
+
+
+@paper.command()
+@_file
+@click.argument("proposal_id", metavar="[ID]", required=False)
+@click.option("--json", "as_json", is_flag=True, help=_("Print JSON."))
+@common_options
+def proposals(file: Path, proposal_id: str | None, as_json: bool) -> None:
+    """List all proposals, or show one."""
+
+    def show(papers: "Papers", path: Path | None) -> None:
+        from inkstand.core.paper.reports import proposal_data, proposal_text
+
+        review = papers.review(path)
+        chosen = [review.proposal(proposal_id)] if proposal_id else review.proposals
+        if as_json:
+            say_json({"proposals": [proposal_data(review, proposal, full=True) for proposal in chosen]})
+        else:
+            texts = (proposal_text(review, p, full=bool(proposal_id) or p.status == "pending") for p in chosen)
+            say("\n".join(texts) or _("No proposals."))
+
+    _with_papers(file, show)
+
+
+@paper.command()
+@_file
+@click.argument("proposal_id", metavar="[ID]", required=False)
+@click.option("--unflagged", is_flag=True, help=_("Accept every proposal without a flag."))
+@common_options
+def accept(file: Path, proposal_id: str | None, unflagged: bool) -> None:
+    """Accept a proposal, and write the file."""
+    if bool(proposal_id) == unflagged:
+        raise click.UsageError(_("Give a proposal's ID, or --unflagged."))
+
+    def decide(papers: "Papers", path: Path | None) -> None:
+        review = papers.review(path)
+        accepted = [review.accept(proposal_id)] if proposal_id else review.accept_unflagged()
+        say(_("Accepted {ids}.", ids=", ".join(proposal.id for proposal in accepted) or _("nothing")))
+
+    _with_papers(file, decide)
+
+
+@paper.command()
+@_file
+@click.argument("proposal_id", metavar="ID")
+@common_options
+def reject(file: Path, proposal_id: str) -> None:
+    """Reject a proposal."""
+    _with_papers(file, lambda papers, path: say(_("Rejected {id}.", id=papers.review(path).reject(proposal_id).id)))
+
+
+@paper.command()
+@_file
+@click.argument("target", metavar="[ID]", required=False)
+@common_options
+def undo(file: Path, target: str | None) -> None:
+    """Undo a decision (P3) or a revision (r5); by default your latest."""
+    _with_papers(file, lambda papers, path: say(_("Undid {id}.", id=papers.review(path).undo(target).id)))
+
+
+@paper.command()
+@_file
+@common_options
+def resolve(file: Path) -> None:
+    """After an interrupted write and a later change, keep the file as it is."""
+    _with_papers(file, lambda papers, path: papers.keep_file(path))
+    say(_("Kept {name} as it is. The interrupted text is in its history.", name=file))
+
+
+@paper.command()
+@_file
+@common_options
+def end(file: Path) -> None:
+    """End a manuscript's review, so that a model's file tools may write it."""
+    _with_papers(file, lambda papers, path: papers.end_review(path))
+    say(_("The review of {name} has ended. Its records are kept.", name=file))
+
+
+@paper.command()
+@click.option("--decline", is_flag=True, help=_("Stop offering the backup instead."))
+@common_options
+def restore(decline: bool) -> None:
+    """Restore review records that were deleted, from their backup."""
+
+    async def job(bench: "Workbench") -> None:
+        if decline:
+            bench.papers.records.decline_backups()
+        else:
+            bench.papers.restore_backup()
+
+    run(locate(None)[0], job, quiet=True)
+    say(_("The backup will not be offered again.") if decline else _("Restored the review records."))
+
+
+def _with_papers(file: Path, action: "Callable[[Papers, Path | None], None]") -> None:
+    root, path = locate(file)
+
+    async def job(bench: "Workbench") -> None:
+        action(bench.papers, path)
+
+    run(root, job)

@@ -1,0 +1,62 @@
+"""`inkstand [PATH]` and `inkstand demo`."""
+
+import gc
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from inkstand.app.commands.context import common_options, locate, run, say
+from inkstand.core.base.errors import InkstandError
+from inkstand.core.base.i18n import _
+
+if TYPE_CHECKING:
+    from inkstand.core.workbench import Workbench
+
+
+@click.command("open", hidden=True)
+@click.argument("path", required=False, type=click.Path(path_type=Path))
+@common_options
+def open_workbench(path: Path | None) -> None:
+    """Open the workbench on a folder, or with a manuscript open."""
+    _show(*locate(path))
+
+
+@click.command()
+@click.argument("folder", metavar="[DIR]", default="inkstand-demo", type=click.Path(file_okay=False, path_type=Path))
+@click.option("--no-open", is_flag=True, help=_("Only copy the sample."))
+@common_options
+def demo(folder: Path, no_open: bool) -> None:
+    """Copy a sample workspace, with proposals to review, and open it."""
+    from inkstand.app.demo import PAPER, add_sample_proposals, copy_sample
+
+    if copy_sample(folder):
+        run(folder, add_sample_proposals, quiet=True)
+    if no_open:
+        say(_("The sample is in {folder}.", folder=folder))
+    else:
+        _show(folder, folder.absolute() / PAPER)
+
+
+def _show(root: Path, path: Path | None) -> None:
+    # Start-up makes many objects and no garbage; collecting meanwhile costs a tenth of the launch.
+    gc.disable()
+
+    async def show(bench: "Workbench") -> None:
+        from inkstand.app.terminal import InkstandApp
+
+        app = InkstandApp(bench, path)
+        if not (sys.stdin.isatty() and sys.stderr.isatty()):
+            raise InkstandError("no_terminal", _("The workbench needs a terminal. For scripts, see inkstand --help."))
+        app.call_after_refresh(_collect_again)
+        await app.run_async()
+        if app.return_code:
+            raise click.exceptions.Exit(app.return_code)
+
+    run(root, show, saved=True, quiet=True)
+
+
+def _collect_again() -> None:
+    gc.freeze()
+    gc.enable()

@@ -1,0 +1,48 @@
+"""The sample workspace."""
+
+import shutil
+from pathlib import Path
+
+from inkstand.core.base.caller import Caller
+from inkstand.core.base.errors import InkstandError, os_errors
+from inkstand.core.base.i18n import _
+from inkstand.core.paper.edits import Edit
+from inkstand.core.workbench import Workbench
+
+PAPER = "paper.md"
+_SAMPLE = Path(__file__).parent / "sample"
+_MARK = "The Inkstand sample"
+_PROPOSALS = (
+    ("Sample: say it in fewer words.", [("In order to be able to test", "To test")]),
+    ("Sample: two slips of grammar.", [("plots was", "plots were"), ("of there", "of their")]),
+    (
+        "Sample: a bolder claim than the data allow. Note the flag, and reject it.",
+        [("suggest that hedgerows may reduce", "prove that hedgerows prevent")],
+    ),
+)
+
+
+def copy_sample(folder: Path) -> bool:
+    """Returns False if `folder` is an earlier copy, which is left as it is."""
+    with os_errors(_("Cannot copy the sample to {folder}", folder=folder)):
+        if folder.is_dir() and any(folder.iterdir()):
+            if (folder / PAPER).is_file() and _MARK.encode() in (folder / PAPER).read_bytes():
+                return False
+            raise InkstandError(
+                "not_empty", _("{folder} is not empty. Name a new folder for the sample.", folder=folder)
+            )
+        for source in filter(Path.is_file, _SAMPLE.rglob("*")):
+            target = folder / source.relative_to(_SAMPLE)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, target)
+    return True
+
+
+async def add_sample_proposals(bench: Workbench) -> None:
+    # An earlier sample in the same place is not worth offering back.
+    bench.papers.records.decline_backups()
+    review = bench.papers.open(PAPER)
+    blocks = review.manuscript.document.blocks
+    for reason, changes in _PROPOSALS:
+        edits = [Edit(next(b.id for b in blocks if old in b.text), old=old, new=new) for old, new in changes]
+        review.propose(Caller("sample"), review.manuscript.revision, reason, edits)

@@ -1,0 +1,135 @@
+"""The Textual app around the workbench."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from textual.app import App
+from textual.command import Provider
+from textual.dom import DOMNode
+from textual.notifications import SeverityLevel
+from textual.screen import Screen
+
+from inkstand.core.base.caller import Caller
+from inkstand.core.base.errors import InkstandError
+from inkstand.core.base.events import Notice
+from inkstand.core.base.i18n import _
+from inkstand.core.base.text import visible
+from inkstand.core.tools.approval import Answer, Request
+from inkstand.core.workbench import Workbench
+from inkstand.screens import jobs
+from inkstand.screens.main import MainScreen
+from inkstand.screens.manuscript.tab import ManuscriptTab
+from inkstand.screens.tab import Tab
+from inkstand.themes.palettes import load_themes
+from inkstand.widgets.view import guarded, key
+
+_PACKAGE = Path(__file__).parent.parent
+_STYLESHEETS = ("themes/base.tcss", "screens/main.tcss", "screens/dialogs.tcss", "screens/manuscript/tab.tcss")
+
+
+def _palette() -> type[Provider]:
+    from inkstand.screens.help import Palette
+
+    return Palette
+
+
+class InkstandApp(App[None], inherit_bindings=False):
+    TITLE = "Inkstand"
+    CSS_PATH = [_PACKAGE / sheet for sheet in _STYLESHEETS]
+    COMMANDS = {_palette}
+    NOTIFICATION_TIMEOUT = 8
+    BINDINGS = [
+        key("ctrl+p", "command_palette", _("Palette"), _("Find any action by name"), id="app.palette", priority=True),
+        key("ctrl+c", "interrupt", _("Interrupt"), _("Interrupt the model"), id="app.interrupt", priority=True),
+        key("ctrl+q", "quit", _("Quit"), _("Quit"), id="app.quit", show=True, priority=True),
+    ]
+
+    def __init__(self, bench: Workbench, path: Path | None = None, *, servers: Sequence[str] | None = None) -> None:
+        """`servers` are where the chooser looks for a model, if not in the usual places."""
+        super().__init__()
+        self.bench = bench
+        self.animation_level = "none"
+        self._servers = servers
+        self._early_messages: list[Callable[[], None]] | None = []
+        """Textual shows no message that comes before the first frame, so those wait."""
+        settings = bench.config.settings
+        themes, self._theme_faults = load_themes()
+        for theme in themes:
+            self.register_theme(theme)
+        self._theme_names = [theme.name for theme in themes]
+        if settings.interface.theme not in self.available_themes:
+            message = _(
+                "Bad setting in {origin}: interface.theme is {name!r}, but it should be one of {names}.",
+                origin=bench.config.origins["interface", "theme"],
+                name=settings.interface.theme,
+                names=", ".join(self._theme_names),
+            )
+            raise InkstandError("bad_setting", " ".join([message, *self._theme_faults]))
+        self.theme = settings.interface.theme
+        if path and not settings.manuscripts.enabled:
+            raise InkstandError("bad_setting", _("Manuscripts are switched off (manuscripts.enabled)."))
+        self._tabs: list[Tab] = [ManuscriptTab(bench, path)] if settings.manuscripts.enabled else []
+
+    def get_default_screen(self) -> Screen[None]:
+        return MainScreen(self.bench, self._tabs, self._theme_names)
+
+    def on_mount(self) -> None:
+        bench = self.bench
+        bench.approvals.ask = self._ask_approval
+        bench.choose_model = self._choose_model
+        bench.events.subscribe(Notice, lambda notice: self.notify(notice.message, severity=notice.severity))
+        for message in (*bench.config.notices, *self._theme_faults):
+            self.notify(message, severity="warning")
+        if keymap := bench.config.settings.keymap:
+            self.set_keymap(keymap)
+            self.call_after_refresh(self._check_keymap, keymap)
+
+    def on_ready(self) -> None:
+        early, self._early_messages = self._early_messages or [], None
+        for show in early:
+            show()
+
+    def notify(
+        self,
+        message: str,
+        *,
+        title: str = "",
+        severity: SeverityLevel = "information",
+        timeout: float | None = None,
+        markup: bool = False,
+    ) -> None:
+        """Messages quote outside text, so they are never markup."""
+        show = partial(super().notify, visible(message), title=title, severity=severity, timeout=timeout, markup=False)
+        if self._early_messages is None:
+            show()
+        else:
+            self._early_messages.append(show)
+
+    async def run_action(
+        self, action: Any, default_namespace: DOMNode | None = None, namespaces: Mapping[str, DOMNode] | None = None
+    ) -> bool:
+        with guarded(self):
+            return await super().run_action(action, default_namespace, namespaces)
+        return True
+
+    def action_interrupt(self) -> None:
+        self.notify(_("Interrupted.") if jobs.interrupt(self) else _("Nothing is running. ctrl+q quits."), timeout=2)
+
+    async def _ask_approval(self, caller: Caller, request: Request) -> Answer:
+        from inkstand.screens.approval import ask_approval
+
+        return await ask_approval(self, caller, request)
+
+    async def _choose_model(self) -> None:
+        from inkstand.core.model.discovery import USUAL_SERVERS
+        from inkstand.screens.chooser import choose_model
+
+        await choose_model(self, self.bench.models, USUAL_SERVERS if self._servers is None else self._servers)
+
+    def _check_keymap(self, keymap: Mapping[str, str]) -> None:
+        from inkstand.app.keymap import action_ids
+
+        for unknown in keymap.keys() - action_ids().keys():
+            self.notify(_("keymap: there is no action {id}; it was ignored.", id=unknown), severity="warning")

@@ -1,0 +1,190 @@
+"""A rewrite: one request for one block's new text, from which Inkstand builds the proposal itself."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from inkstand.core.agent.budget import estimate
+from inkstand.core.base.caller import Caller
+from inkstand.core.base.diff import words
+from inkstand.core.base.errors import InkstandError
+from inkstand.core.base.i18n import _
+from inkstand.core.base.text import one_line, with_lf
+from inkstand.core.model.models import Models
+from inkstand.core.model.reply import Reply
+from inkstand.core.paper.document import PROSE_KINDS
+from inkstand.core.paper.edits import Edit
+from inkstand.core.paper.markdown import parse
+from inkstand.core.paper.proposals import Proposal
+from inkstand.core.paper.review import Review
+from inkstand.core.paper.shield import Damaged, shield, with_emphasis_of
+from inkstand.core.paper.wrapping import rewrap, unwrap
+from inkstand.core.tools.repair import Malformed, parse_json
+
+_SCHEMA = {
+    "type": "object",
+    "properties": {"text": {"type": "string"}},
+    "required": ["text"],
+    "additionalProperties": False,
+}
+_MARKER = re.compile(r" {0,3}(?:#{1,6}[ \t]+|\[\^[^\]]+\]:[ \t]*)|")
+_ASKS_FOR_LESS = re.compile(
+    r"short|tight|condens|summar|concis|\bcut|\btrim|remov|delet|\bdrop|[缩删]|精简", re.IGNORECASE
+)
+_ASKS_ABOUT_EMPHASIS = re.compile(r"emphasi|italic|bold|斜体|粗", re.IGNORECASE)
+_ROOM_TO_THINK = 4000
+
+OnProgress = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Rewritten:
+    status: Literal["proposed", "unchanged", "skipped"]
+    proposal: Proposal | None = None
+    why: str = ""
+    """Why it was skipped."""
+
+
+class Rewriter:
+    def __init__(self, models: Models) -> None:
+        self._models = models
+
+    async def rewrite(
+        self, review: Review, block_id: str, instruction: str, on_progress: OnProgress = lambda activity: None
+    ) -> Rewritten:
+        review.manuscript.sync()
+        base, block = review.manuscript.revision, review.manuscript.document.block(block_id)
+        if block.kind not in PROSE_KINDS:
+            return Rewritten(
+                "skipped", why=_("only prose is rewritten, and this is {kind}", kind=block.kind.replace("_", " "))
+            )
+        old = with_lf(block.text)
+        return await self._propose(
+            old,
+            instruction,
+            on_progress,
+            lambda caller, new: review.propose(caller, base, instruction, [Edit(block_id, new)]),
+        )
+
+    async def revise(
+        self,
+        review: Review,
+        proposal_id: str,
+        block_id: str,
+        comment: str,
+        on_progress: OnProgress = lambda activity: None,
+    ) -> Rewritten:
+        """Rework what a pending proposal does at `block_id`, as the person's comment asks."""
+        review.manuscript.sync()
+        proposal, base = review.undecided(proposal_id), review.manuscript.revision
+        assessment = review.assess(proposal)
+        block_ids, texts = zip(*review.texts_to_amend(proposal), strict=True)
+        index = block_ids.index(block_id) if block_id in block_ids else 0
+        # A deletion has no text of its own to rework.
+        start = texts[index] or review.manuscript.document.block(block_ids[index]).text
+        if assessment.blocker:
+            comment = f"{proposal.reason} {comment}"
+
+        def amend(caller: Caller, new: str) -> Proposal:
+            return review.amend(caller, proposal, base, [*texts[:index], new, *texts[index + 1 :]])
+
+        return await self._propose(with_lf(start), comment, on_progress, amend)
+
+    async def _propose(
+        self, old: str, instruction: str, on_progress: OnProgress, submit: Callable[[Caller, str], Proposal]
+    ) -> Rewritten:
+        try:
+            new = await self._new_text(old, instruction, on_progress)
+        except Damaged as fault:
+            return Rewritten("skipped", why=str(fault))
+        if new.split() == old.split():
+            return Rewritten("unchanged")
+        caller = Caller((await self._models.info()).model)
+        try:
+            return Rewritten("proposed", submit(caller, new))
+        except InkstandError as error:
+            if error.code == "no_op":
+                return Rewritten("unchanged")
+            if error.code not in ("stale", "invalid_fragment", "invalid_argument", "already_decided"):
+                raise
+            return Rewritten("skipped", why=error.message.partition(". ")[0])
+
+    async def _new_text(self, old: str, instruction: str, on_progress: OnProgress) -> str:
+        kinds = _kinds(old)
+        marker = match[0] if (match := _MARKER.match(old)) else ""
+        shielded = shield(old[len(marker) :], figure=kinds == ["figure"])
+        text = unwrap(shielded.text)
+        warning = ""
+        while True:
+            try:
+                reply = await self._ask(text, instruction, list(shielded.parts), warning, on_progress)
+                _refuse_stump(text, reply, instruction)
+                if not _ASKS_ABOUT_EMPHASIS.search(instruction):
+                    reply = with_emphasis_of(text, reply)
+                new = rewrap(old, marker + shielded.restore(reply))
+                if set(_kinds(new)) != set(kinds):
+                    raise Damaged(_("the text must keep its form, with no new heading, list or quotation"))
+                return new
+            except Damaged as fault:
+                if warning:
+                    raise Damaged(_("two replies were unusable ({fault})", fault=fault)) from None
+                warning = str(fault)
+
+    async def _ask(
+        self, text: str, instruction: str, placeholders: list[str], warning: str, on_progress: OnProgress
+    ) -> str:
+        info, context = await self._models.info(), await self._models.context()
+        system = _(
+            "You edit one passage of a scientific paper as instructed. Keep its language, meaning and numbers. "
+            'Reply with a JSON object whose "text" holds all of the passage after your edits.'
+        )
+        parts = [_("Passage:"), text, "", _("Instruction: {instruction}", instruction=instruction)]
+        if placeholders:
+            parts.append(_("Keep these markers in place: {names}", names=" ".join(placeholders)))
+        if warning:
+            parts.append(_("Take care: {fault}.", fault=warning))
+        messages = [{"role": "system", "content": system}, {"role": "user", "content": "\n".join(parts)}]
+        room = context - estimate(messages)
+        if room < estimate(text):
+            raise InkstandError(
+                "context_overflow", _("That block is too long for the model's context of {size} tokens.", size=context)
+            )
+        request = {
+            "messages": messages,
+            "response_format": {"type": "json_schema", "json_schema": {"name": "passage", "schema": _SCHEMA}},
+            "temperature": 0.5 if warning else 0.2,
+            # A small model can repeat itself for ever.
+            "max_tokens": min(room, 2 * estimate(text) + (300 if info.is_llama_cpp else _ROOM_TO_THINK)),
+        }
+        if info.is_llama_cpp:
+            request["chat_template_kwargs"] = {"enable_thinking": False}
+
+        def show(reply: Reply) -> None:
+            if reply.text:
+                on_progress(_("writing, {share:.0%}", share=min(len(reply.text) / (len(text) + 12), 0.99)))
+            else:
+                on_progress(
+                    _("thinking") if reply.reasoning else _("reading, {share:.0%}", share=reply.prompt_read or 0)
+                )
+
+        reply = await self._models.chat(request, show)
+        try:
+            new = parse_json(reply.text.strip().removeprefix("```json").strip("`"), lenient=True)["text"]
+            new.encode()
+        except (Malformed, LookupError, TypeError, AttributeError, UnicodeEncodeError):
+            raise Damaged(
+                _("the reply must be complete JSON, unlike {start!r}", start=one_line(reply.text, 30))
+            ) from None
+        return with_lf(new).strip()
+
+
+def _kinds(text: str) -> list[str]:
+    return [block.kind for block in parse(text, at_start=False).blocks]
+
+
+def _refuse_stump(old: str, new: str, instruction: str) -> None:
+    """Small models stop after the first sentence, or answer with a remark in place of the passage."""
+    count, new_count = len(words(old)), len(words(new))
+    if not new_count or (not _ASKS_FOR_LESS.search(instruction) and count > 12 and new_count * 3 < count * 2):
+        raise Damaged(_("the whole passage must come back, with every sentence"))

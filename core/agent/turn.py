@@ -1,0 +1,214 @@
+"""A turn: the model calls tools until it answers."""
+
+import asyncio
+import json
+from collections import Counter
+from contextlib import suppress
+from typing import Any
+
+from inkstand.core.agent.attachments import attachments
+from inkstand.core.agent.budget import estimate, page_size, prompt_limit
+from inkstand.core.agent.compaction import compact
+from inkstand.core.agent.conversation import Conversation, Message, Working
+from inkstand.core.agent.prompt import system_message, tool_schemas
+from inkstand.core.base.caller import Caller
+from inkstand.core.base.config import Config
+from inkstand.core.base.errors import InkstandError
+from inkstand.core.base.events import Events
+from inkstand.core.base.i18n import _
+from inkstand.core.model.models import Models
+from inkstand.core.model.reply import Reply, ToolCall
+from inkstand.core.model.text_calls import take_calls
+from inkstand.core.paper.papers import Papers
+from inkstand.core.tools.pipeline import Pipeline
+from inkstand.core.tools.repair import Malformed, parse_json
+
+_MOST_EMPTY_REPLIES = 2
+_HINT_AT, _STOP_AT = 3, 5
+
+
+class Agent:
+    def __init__(
+        self,
+        config: Config,
+        events: Events,
+        conversation: Conversation,
+        pipeline: Pipeline,
+        models: Models,
+        papers: Papers,
+    ) -> None:
+        self.conversation = conversation
+        self._config = config
+        self._events = events
+        self._pipeline = pipeline
+        self._models = models
+        self._papers = papers
+        self._one_at_a_time = asyncio.Lock()
+        self._told_of_no_tools = False
+        self._undercount = 1.0
+        """How far the server's counts have run above our estimates."""
+
+    async def turn(self, request: str, *, block_id: str | None = None) -> str:
+        """Returns the answer. `block_id` is where the person is reading. Cancel the task to interrupt it."""
+        async with self._one_at_a_time:
+            try:
+                self._events.publish(Working(_("waiting for the model")))
+                await self._ask(request, block_id)
+                return await self._work()
+            finally:
+                self._events.publish(Working(""))
+
+    async def compact(self) -> None:
+        compact(self.conversation, await self._room(), self._papers.state())
+
+    async def _ask(self, request: str, block_id: str | None) -> None:
+        context = await self._models.context()
+        parts = [request, *attachments(request, self._papers.workspace, page_size(context))]
+        if name := self._papers.open_name:
+            place = _(", at block {id}", id=block_id) if block_id else ""
+            parts.append(_("(Open manuscript: {name}{place})", name=name, place=place))
+        content = "\n\n".join(parts)
+        if estimate(content) > await self._room() * 0.8:
+            message = _("That request is too long for the model's context of {size} tokens. Shorten it.", size=context)
+            raise InkstandError("context_overflow", message)
+        self.conversation.add({"role": "user", "content": content, "shown": request})
+
+    async def _work(self) -> str:
+        failures: Counter[tuple[str, str]] = Counter()
+        empty_replies = 0
+        steps = self._config.settings.model.max_steps
+        for _step in range(steps):
+            reply = await self._request()
+            if not reply.calls:
+                reply.text, reply.calls = take_calls(reply.text, self._pipeline.tools)
+            if not reply.calls and not reply.text.strip():
+                empty_replies += 1
+                if empty_replies > _MOST_EMPTY_REPLIES:
+                    raise InkstandError("empty_reply", _("The model gave three empty replies. Try asking another way."))
+                nudge = (
+                    _smaller_call() if reply.finish == "length" else _("Your reply was empty. Answer, or call a tool.")
+                )
+                self.conversation.add({"role": "user", "content": nudge, "shown": ""})
+                continue
+            empty_replies = 0
+            if reply.finish == "length" and reply.calls and not reply.calls[-1].arguments.strip():
+                reply.calls[-1].arguments = "{"  # Cut off before its first byte, which is not "no arguments".
+            self.conversation.add(_assistant_message(reply, await self._models.context()))
+            if not reply.calls:
+                if reply.finish == "length":
+                    self._notice(_("The answer was cut off at the end of the model's context."))
+                return reply.text.strip()
+            for call in reply.calls:
+                await self._run(call, failures)
+        raise InkstandError("step_limit", _("The turn stopped after {steps} steps (model.max_steps).", steps=steps))
+
+    async def _run(self, call: ToolCall, failures: Counter[tuple[str, str]]) -> None:
+        self._events.publish(Working(_("running {name}", name=call.name)))
+        caller = Caller((await self._models.info()).model)
+        result = await self._pipeline.call(
+            call.name, call.arguments, caller, page=page_size(await self._models.context())
+        )
+        stored = _storable(call.arguments)
+        text, key = result.text, (call.name, stored or call.arguments)
+        failures[key] = failures[key] + 1 if result.error_code else 0
+        if stored is None:
+            text += "\n" + _smaller_call()
+        if failures[key] >= _HINT_AT:
+            text += "\n" + _(
+                "This same call has failed {count} times. Change it, or tell the person.", count=failures[key]
+            )
+        shown = {"name": call.name, "arguments": call.arguments, "failed": bool(result.error_code)}
+        self.conversation.add({"role": "tool", "tool_call_id": call.id, "content": text} | shown)
+        if failures[key] >= _STOP_AT:
+            message = _("The turn stopped: the model made the same failing call to {name} five times.", name=call.name)
+            raise InkstandError("repeated_failure", message)
+
+    async def _request(self) -> Reply:
+        """One reply, compacting beforehand if the history is near the limit, and again if the server says so."""
+        handled: set[str] = set()
+        while True:
+            room = await self._room()
+            if estimate(self.conversation.to_send()) > room:
+                compact(self.conversation, room, self._papers.state())
+            request = await self._fixed_part()
+            request["messages"] += self.conversation.to_send()
+            try:
+                reply = await self._stream(request)
+            except InkstandError as error:
+                if error.code in handled or error.code not in ("context_overflow", "no_tool_support"):
+                    raise
+                handled.add(error.code)
+                if error.code == "context_overflow":
+                    compact(self.conversation, min(room, estimate(request["messages"][1:])), self._papers.state())
+                continue
+            if reply.tokens:
+                sent = estimate(request) + estimate([reply.text, reply.reasoning, *(c.arguments for c in reply.calls)])
+                self._undercount = min(max(1.0, reply.tokens / sent), 2.0)
+            return reply
+
+    async def _stream(self, request: dict[str, Any]) -> Reply:
+        latest = Reply()
+
+        def show(reply: Reply) -> None:
+            nonlocal latest
+            latest = reply
+            activity = _("writing") if reply.text or reply.calls else _("thinking")
+            if reply.prompt_read is not None and reply.prompt_read < 1:
+                activity = _("reading the prompt, {share:.0%}", share=reply.prompt_read)
+            self._events.publish(Working(activity, reply.text, reply.reasoning))
+
+        self._events.publish(Working(_("reading the prompt")))
+        try:
+            return await self._models.chat(request, show)
+        except asyncio.CancelledError:
+            with suppress(InkstandError):
+                if latest.text.strip():
+                    self.conversation.add({"role": "assistant", "content": latest.text, "reasoning": latest.reasoning})
+                self._notice(_("Interrupted."))
+            raise
+
+    async def _fixed_part(self) -> dict[str, Any]:
+        if (await self._models.info()).supports_tools:
+            tools = self._pipeline.tools.values()
+            return {"messages": [system_message(tools)], "tools": tool_schemas(tools)}
+        if not self._told_of_no_tools:
+            self._told_of_no_tools = True
+            self._notice(_("This model cannot call tools, so it can only talk. Rewrites (R in the reader) still work."))
+        return {"messages": [system_message(())]}
+
+    async def _room(self) -> int:
+        """Estimated tokens that the history may take."""
+        limit = prompt_limit(await self._models.context())
+        return int(limit / self._undercount) - estimate(await self._fixed_part())
+
+    def _notice(self, text: str) -> None:
+        self.conversation.add({"role": "notice", "content": text})
+
+
+def _smaller_call() -> str:
+    return _("Your call was cut off or broken, and was not run. Send a smaller, complete one.")
+
+
+def _storable(arguments: str) -> str | None:
+    """Valid JSON for the history, or None: one malformed call there would fail every later request."""
+    try:
+        value = parse_json(arguments.strip() or "{}", lenient=True)
+    except Malformed:
+        return None
+    return json.dumps(value if isinstance(value, dict) else {}, ensure_ascii=False)
+
+
+def _assistant_message(reply: Reply, context: int) -> Message:
+    message: Message = {"role": "assistant", "content": reply.text, "reasoning": reply.reasoning}
+    if reply.tokens:
+        message["tokens"] = [reply.tokens, context]
+    if reply.calls:
+        message["tool_calls"] = [
+            {
+                "id": call.id,
+                "type": "function",
+                "function": {"name": call.name, "arguments": _storable(call.arguments) or "{}"},
+            }
+            for call in reply.calls
+        ]
+    return message

@@ -1,0 +1,162 @@
+"""The one client: OpenAI chat completions, streamed."""
+
+import json
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import httpx2
+
+from inkstand.core.base.errors import InkstandError
+from inkstand.core.base.i18n import _
+from inkstand.core.base.text import one_line
+from inkstand.core.model.choice import remote_host
+from inkstand.core.model.reply import Assembler, Reply
+
+_PROBE_SECONDS = 5
+_OVERFLOW = re.compile(r"exceed_context|context_length_exceeded|context (?:size|length|window)", re.IGNORECASE)
+_NO_TOOLS = re.compile(r"does not support tools|requires --enable-auto-tool-choice|tools param requires --jinja")
+
+
+class Transient(InkstandError):
+    """A failure that another try may get past."""
+
+
+@dataclass
+class ServerInfo:
+    models: list[str]
+    model: str
+    context: int | None = None
+    supports_tools: bool = True
+    is_llama_cpp: bool = False
+
+
+def http_client(url: str, *, headers: dict[str, str] | None = None, read_seconds: float) -> httpx2.AsyncClient:
+    """Proxy variables apply only to other machines."""
+    try:
+        return httpx2.AsyncClient(
+            headers=headers,
+            trust_env=remote_host(url) is not None,
+            timeout=httpx2.Timeout(read_seconds, connect=10),
+            limits=httpx2.Limits(max_connections=None),
+        )
+    except (ValueError, ImportError, httpx2.InvalidURL) as error:
+        raise InkstandError("bad_setting", _("The proxy or API key cannot be used: {reason}", reason=error)) from None
+
+
+class Client:
+    def __init__(self, url: str, api_key: str | None = None, *, read_seconds: float = 600) -> None:
+        self.url = url
+        headers = {"Authorization": f"Bearer {api_key}"} if api_key else None
+        self._http = http_client(url, headers=headers, read_seconds=read_seconds)
+
+    async def describe(self, model: str | None) -> ServerInfo:
+        """What the server says of itself, in llama-server's, Ollama's or vLLM's way."""
+        try:
+            response = await self._http.get(f"{self.url}/models", timeout=_PROBE_SECONDS * 2)
+        except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+            raise self._unreachable(error) from None
+        if response.status_code in (401, 403, 503):
+            raise self._refusal(response.status_code, response.text)
+        listed = {entry["id"]: entry for entry in _entries(_object(response.text), "data") if "id" in entry}
+        if model is None and not listed:
+            message = _("The server at {url} lists no model. Check model.url, or set model.name.", url=self.url)
+            raise InkstandError("model_error", message)
+        info = ServerInfo(list(listed), model or next(iter(listed)))
+        names = (info.model, f"{info.model}:latest")
+        entry = next((listed[name] for name in names if name in listed), {})
+        sizes = [entry.get("max_model_len"), (entry.get("meta") or {}).get("n_ctx")]
+        props = await self._optional("/props")
+        if "default_generation_settings" in props:
+            info.is_llama_cpp = True
+            info.supports_tools = props.get("chat_template_caps", {}).get("supports_tools", True)
+            sizes.insert(0, props["default_generation_settings"].get("n_ctx"))
+        elif not any(sizes):
+            loaded = _entries(await self._optional("/api/ps"), "models")
+            sizes = [entry.get("context_length") for entry in loaded if entry.get("name") in names]
+        info.context = next((size for size in sizes if isinstance(size, int) and size > 0), None)
+        return info
+
+    async def chat(self, body: dict[str, Any], on_progress: Callable[[Reply], None]) -> Reply:
+        """One try. `on_progress` sees the reply grow."""
+        assembler = Assembler()
+        content = json.dumps(body | {"stream": True, "stream_options": {"include_usage": True}})
+        headers = {"Content-Type": "application/json"}
+        try:
+            async with self._http.stream(
+                "POST", f"{self.url}/chat/completions", content=content, headers=headers
+            ) as response:
+                if not response.is_success or "event-stream" not in response.headers.get("content-type", ""):
+                    await response.aread()
+                    if not response.is_success:
+                        raise self._refusal(response.status_code, response.text)
+                    self._add(assembler, response.text)
+                else:
+                    async for event in httpx2.EventSource(response):
+                        if event.data == "[DONE]":
+                            assembler.add({"choices": [{"finish_reason": assembler.reply.finish or "stop"}]})
+                        elif event.data:
+                            self._add(assembler, event.data)
+                            on_progress(assembler.reply)
+        except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+            raise self._unreachable(error) from None
+        if assembler.reply.finish is None:
+            raise Transient("model_error", _("The server at {url} broke off its reply.", url=self.url))
+        return assembler.reply
+
+    async def aclose(self) -> None:
+        await self._http.aclose()
+
+    async def _optional(self, path: str) -> dict[str, Any]:
+        try:
+            response = await self._http.get(self.url.removesuffix("/v1") + path, timeout=_PROBE_SECONDS)
+        except httpx2.HTTPError:
+            return {}
+        return _object(response.text) if response.is_success else {}
+
+    def _add(self, assembler: Assembler, data: str) -> None:
+        try:
+            chunk = json.loads(data)
+            if chunk.get("error"):
+                raise self._refusal(500, data)
+            assembler.add(chunk)
+        except (ValueError, TypeError, AttributeError, LookupError):
+            message = _("The server at {url} sent no chat completion but: {text}", url=self.url, text=one_line(data))
+            raise InkstandError("model_error", message) from None
+
+    def _refusal(self, status: int, body: str) -> InkstandError:
+        error = _object(body).get("error", body)
+        said = one_line(str(error.get("message", error) if isinstance(error, dict) else error), 300)
+        message = _("The server at {url} answered {status}: {said}", url=self.url, status=status, said=said)
+        if _OVERFLOW.search(body):
+            return InkstandError("context_overflow", message)
+        if _NO_TOOLS.search(body):
+            return InkstandError("no_tool_support", message)
+        if status in (401, 403, 404):
+            setting = "model.name" if status == 404 else "model.api_key"
+            return InkstandError("model_error", _("{message} (check {setting}).", message=message, setting=setting))
+        if status == 503:
+            return Transient("model_loading", message)
+        return (Transient if status >= 500 or status == 429 else InkstandError)("model_error", message)
+
+    def _unreachable(self, error: Exception) -> InkstandError:
+        if isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.InvalidURL):
+            message = _("No model server answers at {url}. Start it, or change model.url.", url=self.url)
+            return InkstandError("model_unreachable", message)
+        if isinstance(error, httpx2.TimeoutException):
+            return InkstandError("model_error", _("The server at {url} has gone silent.", url=self.url))
+        return Transient("model_error", _("The server at {url} dropped the connection.", url=self.url))
+
+
+def _object(text: str) -> dict[str, Any]:
+    try:
+        value = json.loads(text)
+    except ValueError:
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def _entries(data: dict[str, Any], key: str) -> list[dict[str, Any]]:
+    entries = data.get(key)
+    return [entry for entry in entries if isinstance(entry, dict)] if isinstance(entries, list) else []

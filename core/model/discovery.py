@@ -1,0 +1,28 @@
+"""Looks for running model servers. Only the chooser does this."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import aclosing
+
+from inkstand.core.base.errors import InkstandError
+from inkstand.core.model.client import Client
+
+USUAL_SERVERS = tuple(f"http://127.0.0.1:{port}/v1" for port in (8080, 11434, 1234, 8000))
+"""llama-server, Ollama, LM Studio and vLLM."""
+
+
+async def list_models(url: str, api_key: str | None = None) -> list[str]:
+    async with aclosing(Client(url, api_key)) as client:
+        return (await client.describe(None)).models
+
+
+async def find_servers(urls: Sequence[str]) -> list[tuple[str, str]]:
+    """The URL and name of each model on offer."""
+
+    async def offers(url: str) -> list[tuple[str, str]]:
+        try:
+            return [(url, name) for name in await list_models(url)]
+        except InkstandError:
+            return []
+
+    return [offer for found in await asyncio.gather(*map(offers, urls)) for offer in found]

@@ -1,0 +1,45 @@
+"""The embedded engine's own process: llama.cpp's server, until its parent is gone."""
+
+import json
+import os
+import sys
+import threading
+
+
+def main() -> None:
+    # The options come on stdin, because other users can read a command line, and one of them is the key.
+    options = json.loads(sys.stdin.readline())
+    parent_gone = threading.Thread(target=_exit_with_parent)
+    parent_gone.start()
+    answer = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+    try:
+        import xllamacpp
+
+        parameters = xllamacpp.CommonParams()
+        parameters.model.path = options["file"]
+        parameters.model_alias = {options["name"]}
+        parameters.hostnames = ["127.0.0.1"]
+        parameters.port = 0
+        parameters.api_keys = [options["key"]]
+        parameters.n_ctx = options["context"]
+        parameters.ui = False
+        parameters.endpoint_slots = False
+        parameters.warmup = False
+        parameters.cpuparams.n_threads = parameters.cpuparams_batch.n_threads = options["threads"]
+        server = xllamacpp.Server(parameters)
+        print(server.listening_address, file=answer, flush=True)
+    except Exception as error:
+        print(f"error: {error}", file=sys.stderr, flush=True)
+        os._exit(1)
+    parent_gone.join()
+
+
+def _exit_with_parent() -> None:
+    """The pipe closes however the parent ends, SIGKILL included."""
+    sys.stdin.read()
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

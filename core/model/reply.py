@@ -1,0 +1,82 @@
+"""Assembles a reply from the chunks that real servers send."""
+
+import json
+import os
+from dataclasses import dataclass, field
+from typing import Any
+
+_THINK, _END_THINK = "<think>", "</think>"
+
+
+@dataclass
+class ToolCall:
+    name: str
+    arguments: str
+    """JSON text exactly as it came, so possibly cut off."""
+    id: str = field(default_factory=lambda: os.urandom(5).hex()[:9])
+    """Nine letters and digits, which the strictest chat templates insist on."""
+
+
+@dataclass
+class Reply:
+    text: str = ""
+    reasoning: str = ""
+    calls: list[ToolCall] = field(default_factory=list)
+    finish: str | None = None
+    tokens: int | None = None
+    """Prompt and reply together, as counted by the server."""
+    prompt_read: float | None = None
+    """The share of the prompt that the server has read."""
+
+
+class Assembler:
+    def __init__(self) -> None:
+        self.reply = Reply()
+        self._content = ""
+        self._reasoning = ""
+        self._by_index: dict[object, ToolCall] = {}
+
+    def add(self, chunk: dict[str, Any]) -> None:
+        reply = self.reply
+        if usage := chunk.get("usage"):
+            reply.tokens = usage.get("total_tokens")
+        if (progress := chunk.get("prompt_progress")) and progress.get("total"):
+            reply.prompt_read = progress.get("processed", 0) / progress["total"]
+        for choice in (chunk.get("choices") or [])[:1]:
+            reply.finish = choice.get("finish_reason") or reply.finish
+            delta = choice.get("delta") or choice.get("message") or {}
+            self._content += delta.get("content") or ""
+            self._reasoning += delta.get("reasoning_content") or delta.get("reasoning") or ""
+            for part in delta.get("tool_calls") or ():
+                self._add_call(part)
+            thought, reply.text = _split_thought(self._content, complete=reply.finish is not None)
+            reply.reasoning = self._reasoning + thought
+
+    def _add_call(self, part: dict[str, Any]) -> None:
+        function, calls = part.get("function") or {}, self.reply.calls
+        index, given_id, name = part.get("index"), part.get("id"), function.get("name")
+        call = self._by_index.get(index) if index is not None else (calls[-1] if calls else None)
+        # Some servers number every call 0, or not at all: a new id, or without ids a new name, starts the next.
+        if call is None or (given_id != call.id if given_id else name and _is_complete(call.arguments)):
+            call = self._by_index[index] = ToolCall("", "")
+            call.id = given_id or call.id
+            calls.append(call)
+        call.name = call.name or name or ""
+        arguments = function.get("arguments")
+        if arguments is not None:
+            call.arguments += arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
+
+
+def _is_complete(arguments: str) -> bool:
+    return arguments.rstrip().endswith("}")
+
+
+def _split_thought(content: str, *, complete: bool) -> tuple[str, str]:
+    """The reasoning and the answer. Some templates open the `<think>` themselves, so only its end shows."""
+    start = content.lstrip()
+    thought, closed, answer = start.removeprefix(_THINK).partition(_END_THINK)
+    if closed and _THINK not in thought:
+        return thought.strip(), answer.lstrip()
+    if start.startswith(_THINK):
+        return thought.strip(), ""
+    return "", "" if _THINK.startswith(start) and not complete else content

@@ -1,0 +1,61 @@
+"""Finds tool calls that a server left in the text."""
+
+import json
+import re
+from collections.abc import Container
+
+from inkstand.core.model.reply import ToolCall
+
+_TAGGED = re.compile(r"<tool_call>(.*?)(?:</tool_call>|\Z)|(<function=.*?(?:</function>|\Z))", re.DOTALL)
+_FUNCTION = re.compile(r"\s*<function=([\w.-]+)>(.*?)(</function>|\Z)", re.DOTALL)
+_PARAMETER = re.compile(r"<parameter=([\w.-]+)>\n?(.*?)\n?</parameter>", re.DOTALL)
+_FENCED = re.compile(r"```(?:json)?\s*(.*?)\s*```", re.DOTALL)
+_NAMED = re.compile(r'\s*\{\s*"name"\s*:\s*"([\w.-]+)"\s*,\s*"(?:arguments|parameters)"\s*:')
+
+
+def take_calls(text: str, known: Container[str]) -> tuple[str, list[ToolCall]]:
+    """The text without its calls to known tools, and those calls. One that is cut off stays cut off."""
+    calls: list[ToolCall] = []
+
+    def take(match: re.Match[str]) -> str:
+        call = _call_in(match[1] or match[2] or "")
+        if call is None or call.name not in known:
+            return match[0]
+        calls.append(call)
+        return ""
+
+    rest = _TAGGED.sub(take, text)
+    if calls:
+        return rest.strip(), calls
+    fenced = _FENCED.fullmatch(text.strip())
+    whole = _json_call(fenced[1] if fenced else text)
+    return ("", [whole]) if whole and whole.name in known else (text, [])
+
+
+def _call_in(body: str) -> ToolCall | None:
+    function = _FUNCTION.match(body)
+    if function is None:
+        return _json_call(body)
+    name, inside, closed = function.groups()
+    if inside.lstrip().startswith("{"):
+        return ToolCall(name, inside.strip())
+    if not closed or _PARAMETER.sub("", inside).strip():
+        return ToolCall(name, inside.strip() or "{")
+    return ToolCall(name, json.dumps(dict(_PARAMETER.findall(inside)), ensure_ascii=False))
+
+
+def _json_call(body: str) -> ToolCall | None:
+    try:
+        call = json.loads(body, strict=False)
+    except (ValueError, RecursionError):
+        named = _NAMED.match(body)
+        # The whole broken text stands for the arguments, so that no part of it can pass as complete.
+        return ToolCall(named[1], body) if named else None
+    if not isinstance(call, dict) or not isinstance(call.get("name"), str):
+        return None
+    if not call.keys() <= {"name", "arguments", "parameters", "type", "id"}:
+        return None
+    arguments = call.get("arguments", call.get("parameters", {}))
+    return ToolCall(
+        call["name"], arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
+    )

@@ -1,0 +1,33 @@
+"""Finds citations by pandoc's rules, and in natbib and biblatex commands."""
+
+import re
+from typing import NamedTuple
+
+from inkstand.core.paper.spans import CROSS_REFERENCE_KEY, KEY, blank_out
+
+_NO_CITATIONS = ("comment", "code", "math", "template", "attributes", "target", "url", "tag")
+_KEY = re.compile(KEY)
+_COMMAND = re.compile(r"\\[A-Za-z]*[cC]ite[A-Za-z]*\*?(?:\s*\[[^\[\]]*\]){0,2}\s*\{([^{}]*)\}")
+
+
+class Citation(NamedTuple):
+    key: str
+    start: int
+
+
+def find_at_keys(text: str) -> list[Citation]:
+    """Every `@key`: citations and cross-references alike."""
+    if "@" not in text:
+        return []
+    return [
+        Citation(match["braced"] or match["key"], match.start())
+        for match in _KEY.finditer(blank_out(text, _NO_CITATIONS))
+    ]
+
+
+def find_citations(text: str) -> list[Citation]:
+    found = [citation for citation in find_at_keys(text) if not CROSS_REFERENCE_KEY.match(citation.key)]
+    if "ite" in text:
+        for command in _COMMAND.finditer(blank_out(text, ("comment", "code"))):
+            found += [Citation(key[0], command.start(1) + key.start()) for key in re.finditer(r"[^\s,]+", command[1])]
+    return sorted(found, key=lambda citation: citation.start)

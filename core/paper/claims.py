@@ -1,0 +1,67 @@
+"""The words that set how strong a claim is, in English and Chinese."""
+
+import re
+from functools import cache
+
+# Each entry is one meaning. A change of form within an entry, such as "suggest" to "suggests", is no change.
+_ENGLISH = {
+    "hedge": (
+        "may might could can would should must possibl[ey] probabl[ey] likely unlikely perhaps potential(?:ly)? "
+        "plausibl[ey] presumably apparent(?:ly)? appear(?:s|ed)? seem(?:s|ed|ingly)? suggest(?:s|ed|ing|ive)? "
+        "indicat(?:es?|ed|ing|ive) impl(?:y|ies|ied) tend(?:s|ed)? approximately roughly somewhat partly|partially "
+        "preliminary hypothesi[sz]ed? speculat(?:es?|ed|ive) consistent(?:ly)? support(?:s|ed)? "
+        "show(?:s|ed|n)? demonstrat(?:es?|ed|ing) prov(?:es?|ed|en|ing)|proof confirm(?:s|ed|ing)? "
+        "establish(?:es|ed)? clearly certain(?:ly)? definite(?:ly)?|definitive(?:ly)? conclusive(?:ly)? "
+        "undoubtedly obvious(?:ly)?"
+    ),
+    "negation": (
+        r"not|[a-z]+n['’]t no never none neither nor without unable fail(?:s|ed|ure)? lack(?:s|ed|ing)? "
+        "absen(?:t|ce) hardly|scarcely|barely ineffective unrelated unchanged unaffected"
+    ),
+    "causality": (
+        r"caus(?:es?|ed|ing|al(?:ly|ity)?) because due\s+to (?:leads?|led|leading)\s+to result(?:s|ed|ing)?\s+in "
+        "driv(?:es?|en|ing)|drove induc(?:es?|ed|ing) trigger(?:s|ed)? responsible therefore|thus|hence|consequently "
+        "associat(?:ed|ions?) correlat(?:es?|ed|ions?) linked predict(?:s|ed)? prevent(?:s|ed)? explain(?:s|ed)?"
+    ),
+    "novelty": r"novel first new unprecedented unique(?:ly)? groundbreaking pioneering state[-\s]of[-\s]the[-\s]art",
+    "significance": (
+        "significan(?:t|tly|ce) (?:in|non-?)significant(?:ly)? substantial(?:ly)? marked(?:ly)? dramatic(?:ally)? "
+        "strong(?:ly|er)? weak(?:ly|er)? robust(?:ly)? slight(?:ly)? modest(?:ly)? marginal(?:ly)? negligible "
+        "remarkabl[ey] crucial|critical|essential"
+    ),
+    "generality": (
+        "all every always any most many some few several often usually sometimes rarely generally typically "
+        "universal(?:ly)? only entirely|completely"
+    ),
+    "direction": (
+        "increas(?:es?|ed|ing) decreas(?:es?|ed|ing) reduc(?:es?|ed|ing|tions?) ris(?:es?|en|ing)|rose "
+        "fall(?:s|en|ing)?|fell declin(?:es?|ed|ing) rais(?:es?|ed|ing) elevated improv(?:es?|ed|ing|ements?) "
+        "worse(?:ns?|ned)? better higher highest lower(?:s|ed)? lowest more less|fewer greater|larger smaller "
+        "faster slower longer shorter earlier later warmer cooler|colder positive(?:ly)? negative(?:ly)? "
+        "up-?regulat(?:es?|ed|ion) down-?regulat(?:es?|ed|ion) enhanc(?:es?|ed) inhibit(?:s|ed)? "
+        "promot(?:es?|ed) suppress(?:es|ed)? gain(?:s|ed)? loss|lost above below outperform(?:s|ed)?"
+    ),
+}
+_CHINESE = (
+    "可能 或许|也许 似乎 大约|大致 提示 暗示 推测 初步 表明 显示 证明 证实 必然|一定|肯定 "
+    "没有 并非 无法 不 未 无 非 "
+    "导致|引起|造成 因为|由于 因此|所以 相关|有关 因果 "
+    "首次|首个|率先 新颖|创新 前所未有 "
+    "显著 明显 极大|大幅 略微|轻微 "
+    "所有|全部 总是|始终 普遍 通常|一般 部分|某些 大多数|多数 少数 仅|只 "
+    "增加|增多|增大|增长 减少|减小 升高|上升|提高|提升 降低|下降 高于 低于 优于 劣于 促进 抑制 "
+    "增强 减弱 改善 恶化 正相关 负相关"
+)
+
+
+@cache
+def _lexicon() -> re.Pattern[str]:
+    english = "|".join(f"({entry})" for entries in _ENGLISH.values() for entry in entries.split())
+    chinese = "|".join(f"({entry})" for entry in _CHINESE.split())
+    return re.compile(rf"(?<![a-z])(?:{english})(?![a-z])|(?=[^\x00-\x7f])(?:{chinese})", re.IGNORECASE)
+
+
+def find_claim_words(text: str) -> list[tuple[int, str]]:
+    """Each word in order, with a number that stands for its meaning."""
+    text = re.sub(r"\b(can)(not)\b", r"\1 \2", text, flags=re.IGNORECASE)
+    return [(match.lastindex or 0, " ".join(match[0].split())) for match in _lexicon().finditer(text)]

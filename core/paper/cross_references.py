@@ -1,0 +1,86 @@
+"""References to figures, tables, equations and supplements, and the labels that they point to."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+from inkstand.core.paper.citations import find_at_keys
+from inkstand.core.paper.document import Block
+from inkstand.core.paper.spans import CROSS_REFERENCE_KEY, blank_out, find_spans
+
+_NUMBER = r"\(?(?:[A-Z]\.?)?\d+(?:[.-]\d+)*(?:[A-Za-z]\b)?\)?"
+SPELLED_OUT = re.compile(
+    r"(?<![A-Za-z])(?P<supplement>(?i:supplementa(?:ry|l)|supp\.|extended data)\s+)?"
+    r"(?P<noun>(?i:fig(?:ure)?|table|eq(?:uation|n)?|appendix|note|movie|video|data ?set|file))(?i:s?)\.?[\s~]*"
+    rf"(?P<number>{_NUMBER})(?:(?:\s*[,–&-]\s*|,?\s+(?:and|to)\s+){_NUMBER}(?!\s*%))*"
+    r"|\b(?:Appendix\s+[A-Z]\b|(?i:supplementa(?:ry|l)\s+(?:materials?|information|methods|data)))"
+    r"|(?P<appended>附|补充)?(?P<chinese>(?<!代)[图表]|公?式|附录)\s*[（(]?(?P<digits>[A-Z]?\d+(?:[.-]\d+)*)[)）]?"
+)
+_LABEL = re.compile(
+    r"\{[^{}#]*#([\w:.-]+)[^{}]*\}|\\label\{([^{}]+)\}|\(\\#([^()\s]+)\)|^#\|\s*label:\s*[\"']?([\w:.-]+)"
+    r"|^\s*`{3,}\s*\{\w+[ ,]+([\w.-]+)\s*[,}]",
+    re.MULTILINE,
+)
+_NOUNS = {"fig": "figure", "tab": "table", "图": "figure", "表": "table"}
+
+
+class CrossReference(NamedTuple):
+    text: str
+    start: int
+    target: str | None
+    """The label or numbered caption that it needs; None if it points outside the manuscript."""
+
+
+def find_cross_references(text: str) -> list[CrossReference]:
+    found = [
+        CrossReference(f"@{key}", start, key.casefold())
+        for key, start in find_at_keys(text)
+        if CROSS_REFERENCE_KEY.match(key)
+    ]
+    prose = blank_out(text, ("comment", "code", "target", "url"))
+    for span in find_spans(prose, ("reference",)):
+        if not span.text.startswith("("):
+            labels = re.split(r"[({]", span.text, maxsplit=1)[1][:-1].split(",")
+            found += [CrossReference(span.text, span.start, label.strip().casefold()) for label in labels]
+    found += [
+        CrossReference(" ".join(match[0].split()), match.start(), _numbered(match))
+        for match in SPELLED_OUT.finditer(prose)
+    ]
+    return sorted(found, key=lambda reference: reference.start)
+
+
+def targets(blocks: Iterable[Block]) -> set[str]:
+    """All that a reference can resolve to. Uncaptioned figures and tables are numbered in order."""
+    found: set[str] = set()
+    counts = {"figure": 0, "table": 0}
+    for block in blocks:
+        found.update(labels(block.text))
+        noun = "table" if block.kind == "table" else "figure" if "![" in block.text else None
+        for _each in range(block.text.count("![") if noun == "figure" else bool(noun)):
+            counts[str(noun)] += 1
+            found.add(f"{noun} {counts[str(noun)]}")
+    return found
+
+
+@lru_cache(maxsize=65536)
+def labels(text: str) -> tuple[str, ...]:
+    found: list[str] = []
+    if "#" in text or "\\label" in text or "```" in text:
+        for match in _LABEL.finditer(text):
+            label = match[match.lastindex or 0].casefold()
+            # bookdown refers to a chunk's figure or table by the chunk's name.
+            found += [label, f"fig:{label}", f"tab:{label}"] if match[5] else [label]
+    opening = text[:60].lstrip("*_![: ")
+    caption = SPELLED_OUT.match(opening)
+    if caption and opening[caption.end() :].lstrip().startswith((".", ":", "|", "*", "：")):
+        found += filter(None, [_numbered(caption)])
+    return tuple(found)
+
+
+def _numbered(match: re.Match[str]) -> str | None:
+    noun = _NOUNS.get((match["noun"] or match["chinese"] or "")[:3].casefold())
+    number = re.match(r"\(?(\d+(?:\.\d+)*)", match["number"] or match["digits"] or "")
+    if noun is None or number is None or match["supplement"] or match["appended"]:
+        return None
+    return f"{noun} {number[1]}"

@@ -1,0 +1,76 @@
+"""Flags tell the person where to look. They never block, and say nothing about the science."""
+
+import re
+from collections.abc import Callable, Hashable, Sequence
+
+from inkstand.core.base.diff import words
+from inkstand.core.paper.citations import find_citations
+from inkstand.core.paper.claims import find_claim_words
+from inkstand.core.paper.cross_references import find_cross_references, labels, targets
+from inkstand.core.paper.document import Block, Document
+from inkstand.core.paper.edits import Change
+from inkstand.core.paper.markdown import parse
+from inkstand.core.paper.proposals import Evidence
+from inkstand.core.paper.quantities import find_quantities, quantity_key
+from inkstand.core.paper.spans import blank_out
+
+_METHODS = re.compile(
+    r"\bmethod(?:s|ology)?\b|\bexperimental\b(?! results)|\bstudy design\b|方法|实验设计", re.IGNORECASE
+)
+
+# Each gives a text's tokens in order, with the key by which they are compared.
+_SCANNERS: dict[str, Callable[[str], Sequence[tuple[Hashable, str]]]] = {
+    "numbers": lambda text: [(quantity_key(token), token) for token in find_quantities(text)],
+    "citations": lambda text: [(citation.key, citation.key) for citation in find_citations(text)],
+    "figures": lambda text: [
+        *((reference.text, reference.text) for reference in find_cross_references(text)),
+        *((image, image) for image in re.findall(r"\]\(([^()\s]+)", text) if "![" in text),
+        *((label, f"#{label}") for label in labels(text)),
+    ],
+    "claim-language": lambda text: find_claim_words(blank_out(text, ("comment", "code", "math", "target", "url"))),
+}
+
+
+def find_evidence(changes: Sequence[Change], document: Document) -> Evidence:
+    evidence: Evidence = {}
+
+    def note(flag: str, before: Sequence[str], after: Sequence[str]) -> None:
+        sides = evidence.setdefault(flag, {"before": [], "after": []})
+        sides["before"] += before
+        sides["after"] += after
+
+    # A moved block's words are the same, so only its structure is flagged.
+    removed = {change.before for change in changes if not change.after}
+    moved = {change.after for change in changes if not change.before} & removed
+    worded = [change for change in changes if (change.before or change.after) not in moved]
+    for flag, scan in _SCANNERS.items():
+        for change in worded:
+            before, after = scan(change.before), scan(change.after)
+            if [key for key, _token in before] != [key for key, _token in after]:
+                note(flag, [token for _key, token in before], [token for _key, token in after])
+    if unresolved := _unresolved(worded, document):
+        note("figures", [], [])
+        evidence["figures"]["unresolved"] = unresolved
+    for change in changes:
+        position = document.positions[change.block_id]
+        methods = [title for title in document.sections_above(position) if _METHODS.search(title)]
+        if methods and "methods" not in evidence:
+            note("methods", methods[:1], methods[:1])
+        kinds = [document.blocks[position].kind] if change.before else []
+        new_kinds = [block.kind for block in parse(change.after, at_start=position == 0).blocks]
+        if kinds != new_kinds:
+            note("structure", kinds, new_kinds)
+        count, new_count = len(words(change.before)), len(words(change.after))
+        if change.after and new_count * 3 < count * 2:
+            note("shrink", [f"{count} words"], [f"{new_count} words"])
+    return evidence
+
+
+def _unresolved(changes: Sequence[Change], document: Document) -> list[str]:
+    wanted = [found for change in changes for found in find_cross_references(change.after) if found.target]
+    if not wanted:
+        return []
+    replaced = {change.block_id for change in changes if change.before}
+    added: list[Block] = [block for change in changes for block in parse(change.after).blocks]
+    known = targets([*(block for block in document.blocks if block.id not in replaced), *added])
+    return list(dict.fromkeys(reference.text for reference in wanted if reference.target not in known))

@@ -1,0 +1,43 @@
+"""Reads what a title page needs from YAML front matter."""
+
+from typing import Any, NamedTuple
+
+_LONGEST = 30_000
+
+
+class FrontMatter(NamedTuple):
+    title: str = ""
+    authors: tuple[str, ...] = ()
+    date: str = ""
+    abstract: str = ""
+
+
+def read_front_matter(block: str) -> FrontMatter:
+    """Empty if the block is not a YAML mapping."""
+    import yaml
+
+    if len(block) > _LONGEST:
+        return FrontMatter()
+    try:
+        # The base loader builds nothing but strings, lists and dicts.
+        data = yaml.load(block.rpartition("\n")[0], Loader=yaml.CBaseLoader)
+    except yaml.YAMLError:
+        return FrontMatter()
+    if not isinstance(data, dict):
+        return FrontMatter()
+    authors = data.get("authors") or data.get("author") or []
+    names = map(_name, authors if isinstance(authors, list) else [authors])
+    return FrontMatter(
+        _text(data.get("title")), tuple(filter(None, names)), _text(data.get("date")), _text(data.get("abstract"))
+    )
+
+
+def _text(value: Any) -> str:
+    return value.strip() if isinstance(value, str) else ""
+
+
+def _name(author: Any) -> str:
+    name = author.get("name", author) if isinstance(author, dict) else author
+    if isinstance(name, dict):
+        return " ".join(filter(None, (_text(name.get(key)) for key in ("given", "given-names", "family", "surname"))))
+    return _text(name)

@@ -1,0 +1,208 @@
+"""Finds the blocks of Markdown as scientists write it. Blocks come back without ids."""
+
+import re
+from collections.abc import Iterator
+from functools import cache, cached_property
+from itertools import accumulate
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
+from markdown_it.token import Token
+from mdit_py_plugins.footnote import footnote_plugin
+
+from inkstand.core.base.text import BOM, with_lf
+from inkstand.core.paper.document import LINE_END, Block, Document
+from inkstand.core.paper.spans import CODE, WITHIN_PARAGRAPH
+
+SUFFIXES = frozenset({".md", ".markdown", ".qmd", ".rmd"})
+
+_KINDS = {
+    "paragraph_open": "paragraph",
+    "heading_open": "heading",
+    "bullet_list_open": "list",
+    "ordered_list_open": "list",
+    "blockquote_open": "quote",
+    "table_open": "table",
+    "fence": "code",
+    "code_block": "code",
+    "html_block": "html",
+    "hr": "rule",
+    "footnote_reference_open": "footnote",
+}
+_FRONT_MATTER = re.compile(r"---[ \t]*\n(?=[#{]|[^\n]*:)(?:.*\n)*?(?:---|\.\.\.)[ \t]*$", re.MULTILINE)
+_FENCE = re.compile(r" {0,3}(`{3,}(?!.*`)|~{3,})")
+_DIV = re.compile(r" {0,3}:{3,}+[ \t]*+(\S?)")
+_ENVIRONMENT = re.compile(r"\\(begin|end)\{([A-Za-z]+\*?)\}")
+_MATH_ENVIRONMENT = re.compile(r" *\\begin\{(?:equation|align|gather|multline|eqnarray|flalign|displaymath)")
+_DISPLAY_MATH = re.compile(
+    rf"{CODE}|\\[\\$]|(?P<math>\$\$(?:(?!\$\$|```){WITHIN_PARAGRAPH})++\$\$"
+    rf"|^ {{0,3}}\\\[(?:(?!\\[\[\]]|```){WITHIN_PARAGRAPH})++\\\])|(?P<open>\$\$|<!--(?![\s\S]*?-->))",
+    re.MULTILINE,
+)
+_AFTER_MATH = re.compile(r"[ \t.,;]*+(?:\{[^{}\n]*\}|\(\\?#[^()\n]*\))?[ \t]*$", re.MULTILINE)
+_DASH_DIVIDER = re.compile(r"^(?=.*\|)(?=.*[—–])[ \t|:—–-]+$", re.MULTILINE)
+_COLUMN_RULE = re.compile(r" {0,3}(?:-{3,}+(?: +-{2,}+)+ *|\+[-=:]++(?:\+[-=:]++)*\+ *)$")
+_FIGURE = re.compile(r" *!\[[\s\S]*\]\([^\n]*\)(?:\{[^{}]*\})?\s*")
+
+
+def parse(source: str, *, at_start: bool = True) -> Document:
+    """Front matter is recognised only `at_start` of a file."""
+    bom = BOM if at_start and source.startswith(BOM) else ""
+    body = source[len(bom) :]
+    text = with_lf(body)
+    layout = _Layout(text, at_start)
+    lines = layout.lines
+    endings = map(len, LINE_END.findall(body)) if "\r" in body else [1] * (len(lines) - 1)
+    starts = [0, *accumulate(len(line) + ending for line, ending in zip(lines, endings, strict=False))]
+    spans = [(kind, starts[first], starts[last] + len(lines[last])) for kind, first, last in _cover(layout)]
+    following = [*(start for _kind, start, _end in spans), len(body)]
+    blocks = tuple(
+        Block("", _refined(kind, body[start:end]), body[start:end], body[end:until])
+        for (kind, start, end), until in zip(spans, following[1:], strict=True)
+    )
+    return Document(bom + body[: following[0]], blocks)
+
+
+def is_open(fragment: str) -> bool:
+    """Whether a fence, comment, div, environment or formula is left open, to swallow what follows."""
+    blocks = parse(f"{fragment}\n\nend", at_start=False).blocks
+    prose = "\n\n".join(with_lf(block.text) for block in blocks if block.kind == "paragraph")
+    return blocks[-1].text != "end" or _Layout(prose, at_start=False).leaves_open
+
+
+def with_plain_dividers(text: str) -> str:
+    """Word processors turn a table's `---` into long dashes."""
+    if "—" not in text and "–" not in text:
+        return text
+    return _DASH_DIVIDER.sub(lambda divider: re.sub("[—–]", "-", divider[0]), text)
+
+
+class _Layout:
+    """Finds what CommonMark does not know: front matter, display maths, divs and LaTeX environments."""
+
+    def __init__(self, text: str, at_start: bool) -> None:
+        self.lines = text.split("\n")
+        self.leaves_open = False
+        self.extents: dict[int, tuple[str, int]] = {}
+        """By first line: the kind and the last line."""
+        self._text = text
+        self._masked: set[int] = set()
+        if "$$" in text or "\\[" in text or "<!--" in text:
+            self._find_math()
+        if ":::" in text or "\\begin{" in text:
+            self._find_nested()
+        if "-- " in text or "-+" in text:
+            self._find_ruled_tables()
+        if at_start and (front := _FRONT_MATTER.match(text)):
+            self.extents[0] = ("front_matter", front[0].count("\n"))
+
+    @cached_property
+    def for_commonmark(self) -> str:
+        """The text with the insides of formulas blanked, where a lone `=` or `-` is no heading or list."""
+        if not self._masked:
+            return with_plain_dividers(self._text)
+        lines = list(self.lines)
+        for number in self._masked:
+            lines[number] = re.sub(r"[^ \t>].*", "x", lines[number])
+        return with_plain_dividers("\n".join(lines))
+
+    def _find_math(self) -> None:
+        text, line, counted = self._text, 0, 0
+        for start, end in _paragraphs_with(text, ("$$", "\\[", "<!--")):
+            for match in _DISPLAY_MATH.finditer(text, start, end):
+                self.leaves_open |= bool(match["open"])
+                if match["math"]:
+                    line, counted = line + text.count("\n", counted, match.start()), match.start()
+                    last = line + match[0].count("\n")
+                    self._masked.update(range(line + 1, last + 1))
+                    opens_line = self.lines[line].lstrip(" ").startswith(match[0].lstrip(" ").partition("\n")[0])
+                    if opens_line and _AFTER_MATH.match(text, match.end()):
+                        self.extents[line] = ("math", last)
+
+    def _find_nested(self) -> None:
+        divs: list[int] = []
+        environments: dict[str, list[int | None]] = {}
+        fence = ""
+        for number, line in enumerate(self.lines):
+            if fence:
+                fence = "" if line.strip().startswith(fence) and not line.strip().strip(fence[0]) else fence
+            elif opening := _FENCE.match(line):
+                fence = opening[1]
+            elif div := _DIV.match(line):
+                if div[1]:
+                    divs.append(number)
+                elif divs:
+                    self.extents[divs.pop()] = ("div", number)
+            elif "\\" in line:
+                for match in _ENVIRONMENT.finditer(line):
+                    begun = environments.setdefault(match[2], [])
+                    if match[1] == "begin":
+                        begun.append(None if line[: match.start()].strip() else number)
+                    elif begun and (first := begun.pop()) is not None:
+                        kind = "math" if _MATH_ENVIRONMENT.match(self.lines[first]) else "latex"
+                        self.extents[first] = (kind, number)
+        self.leaves_open |= bool(divs) or any(first is not None for begun in environments.values() for first in begun)
+
+    def _find_ruled_tables(self) -> None:
+        """Pandoc's simple and grid tables: a rule with columns on a paragraph's first or second line."""
+        first = 0
+        for number, line in enumerate([*self.lines, ""]):
+            if not line.strip(" \t"):
+                top = self.lines[first : min(first + 2, number)]
+                if number - first > 1 and any(map(_COLUMN_RULE.match, top)) and not _FENCE.match(top[0]):
+                    self.extents.setdefault(first, ("table", number - 1))
+                first = number + 1
+
+
+def _paragraphs_with(text: str, markers: tuple[str, ...]) -> Iterator[tuple[int, int]]:
+    """The stretches between empty lines that hold a marker, so that the slow search runs on little."""
+    end = 0
+    for found in re.finditer("|".join(map(re.escape, markers)), text):
+        if found.start() >= end:
+            start = text.rfind("\n\n", 0, found.start()) + 1
+            end = text.find("\n\n", found.start()) % (len(text) + 1)
+            yield start, end
+
+
+def _extent_rule(state: StateBlock, line: int, end_line: int, silent: bool) -> bool:
+    extent = state.env["extents"].get(line)
+    if extent is None or state.sCount[line] > 3 or (state.level and state.sCount[line] >= state.blkIndent):
+        return False
+    if not silent:
+        state.line = extent[1] + 1
+        state.push(extent[0], "", 0).map = [line, state.line]
+    return True
+
+
+@cache
+def _parser() -> MarkdownIt:
+    parser = MarkdownIt("commonmark", {"inline_definitions": True}).enable("table")
+    parser.use(footnote_plugin, move_to_end=False, inline=False)
+    parser.block.ruler.before("table", "extent", _extent_rule, {"alt": ["paragraph", "reference"]})
+    return parser
+
+
+def _cover(layout: _Layout) -> Iterator[tuple[str, int, int]]:
+    """Each block's kind, first line and last line. Every line that is not blank is in one."""
+    tokens: list[Token] = []
+    _parser().block.parse(layout.for_commonmark, _parser(), {"extents": layout.extents}, tokens)
+    starts = [(_KINDS.get(token.type, token.type), token.map[0]) for token in tokens if not token.level and token.map]
+    lines = layout.lines
+    first_text = next((number for number, line in enumerate(lines) if line.strip(" \t")), None)
+    if first_text is None:
+        return
+    if not starts or starts[0][1] > first_text:
+        starts.insert(0, ("paragraph", first_text))
+    for (kind, first), (_kind, following) in zip(starts, [*starts[1:], ("", len(lines))], strict=True):
+        last = following - 1
+        while last > first and not lines[last].strip(" \t"):
+            last -= 1
+        yield kind, first, last
+
+
+def _refined(kind: str, text: str) -> str:
+    if kind == "html" and text.lstrip().startswith("<!--") and text.rstrip().endswith("-->"):
+        return "comment"
+    if kind == "paragraph" and text.count("![") == 1 and _FIGURE.fullmatch(text):
+        return "figure"
+    return kind

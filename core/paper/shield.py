@@ -1,0 +1,76 @@
+"""Hides what a small model must not touch behind placeholders, and checks that each comes back."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from inkstand.core.base.i18n import _
+from inkstand.core.paper.spans import EVERY_KIND, find_spans
+
+_PLACEHOLDER = re.compile(r"\[\s*([A-Z]+)[ _]?([0-9]+)\s*\]", re.IGNORECASE)
+_EMPHASIS = re.compile(r"(?<![\w*])([*_]{1,3})(?![\s*_])[^*_\n]+(?<!\s)\1(?![\w*])")
+_NAMES = {"citation": "CITE", "math": "MATH", "code": "CODE", "link": "LINK", "url": "LINK", "reference": "REF"}
+# A figure's caption is prose, so there the path is shielded and not the whole link.
+_IN_FIGURES = EVERY_KIND - {"link"}
+
+
+class Damaged(Exception):
+    """The reply lost, repeated or invented a shielded part."""
+
+
+@dataclass(frozen=True)
+class Shielded:
+    text: str
+    parts: dict[str, str]
+    """The source of each placeholder."""
+
+    def restore(self, reply: str) -> str:
+        def canonical(match: re.Match[str]) -> str:
+            return f"[{match[1].upper()}{match[2]}]"
+
+        counts = Counter(map(canonical, _PLACEHOLDER.finditer(reply)))
+        if lost := [name for name in self.parts if counts[name] != 1]:
+            raise Damaged(_("keep each of these exactly once: {names}", names=" ".join(lost)))
+        if invented := [name for name in counts if name not in self.parts]:
+            raise Damaged(_("do not add {names}", names=" ".join(invented)))
+        restored = _PLACEHOLDER.sub(lambda match: self.parts[canonical(match)], reply)
+        # A placeholder can come back and still be spoiled, by backticks around it or a letter glued to a key.
+        expected = _PLACEHOLDER.sub(lambda match: self.parts[match[0]], self.text)
+        if _inventory(restored) != _inventory(expected):
+            raise Damaged(_("add no citation, link, code or formula, and leave the placeholders as they are"))
+        return restored
+
+
+def shield(text: str, *, figure: bool = False) -> Shielded:
+    spans = [(span.start, span.end, span.kind) for span in find_spans(text, _IN_FIGURES if figure else EVERY_KIND)]
+    # The author's own look-alikes are shielded too, so that they cannot be mistaken.
+    spans += [(*match.span(), "") for match in _PLACEHOLDER.finditer(text)]
+    parts: dict[str, str] = {}
+    pieces, at = [], 0
+    for start, end, kind in sorted(spans, key=lambda span: (span[0], -span[1])):
+        if start >= at:
+            name = f"[{_NAMES.get(kind, 'KEEP')}{len(parts) + 1}]"
+            parts[name] = text[start:end]
+            pieces += [text[at:start], name]
+            at = end
+    return Shielded("".join([*pieces, text[at:]]), parts)
+
+
+def with_emphasis_of(old: str, new: str) -> str:
+    """Small models drop the marks around words that they keep. Put those back."""
+    unmarked = re.compile("[*_]+")
+    for phrase in dict.fromkeys(match[0] for match in _EMPHASIS.finditer(old)):
+        bare = re.escape(phrase.strip("*_"))
+        places = rf"(?<![^\W_]){bare}(?![^\W_])"
+        marked = [old[found.start() - 1 : found.start()] in ("*", "_") for found in re.finditer(places, old)]
+        found_now = list(re.finditer(places, new))
+        # With as many occurrences as before, each is known to be the same one.
+        if len(found_now) == len(marked) and phrase not in new:
+            for found, was_marked in zip(reversed(found_now), reversed(marked), strict=True):
+                if was_marked and not unmarked.search(new, max(found.start() - 1, 0), found.end() + 1):
+                    new = new[: found.start()] + phrase + new[found.end() :]
+    return new
+
+
+def _inventory(text: str) -> Counter[str]:
+    return Counter(span.text for span in find_spans(text, _IN_FIGURES))

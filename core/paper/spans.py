@@ -1,0 +1,82 @@
+"""The parts of a block's source that are not prose: citations, maths, code, links and the like."""
+
+import re
+from collections.abc import Collection, Iterator
+from functools import cache
+from typing import NamedTuple
+
+from inkstand.core.base.text import CJK
+
+WITHIN_PARAGRAPH = r"(?:[^\n]|\n(?![ \t\r]*\n))"
+CODE = r"(?<!`)(?P<ticks>`++)(?:[^`\n]++|\n(?![ \t\r]*\n)|(?!(?P=ticks)(?!`))`++)*+(?P=ticks)(?!`)"
+
+# Pandoc's rule: punctuation belongs to a key only when more of the key follows it.
+KEY = (
+    rf"(?<![^\W{CJK}_])(?<![\\.@])@(?:\{{(?P<braced>[^\s{{}}]+)\}}|(?P<key>\w(?:\w|[:.#$%&+?<>~/-](?=\w)|[:/](?=/))*+))"
+)
+CROSS_REFERENCE_KEY = re.compile(
+    r"(?:fig|tbl|tab|eq|eqn|sec|lst|thm|lem|cor|prp|cnj|def|exm|exr|suppfig|supptbl)[-:]", re.IGNORECASE
+)
+
+_BRACES = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}"
+_BRACKETS = r"\[(?:[^\[\]]|\[[^\[\]]*+\])*+\]"
+_TARGET = r"\((?:[^()]|\([^()]*+\))*+\)"
+_PATTERNS = {
+    "comment": r"<!--(?:(?!<!--)[\s\S])*?-->",
+    "code": rf"^[ \t]*(?P<fence>```++|~~~++)[^`\n]*\n[\s\S]*?(?:^[ \t]*(?P=fence)|\Z)|{CODE}",
+    "math": (
+        rf"\$\$(?:(?!\$\$){WITHIN_PARAGRAPH})++\$\$"
+        rf"|\$(?![\s$])(?:\\.|(?![$\\]){WITHIN_PARAGRAPH})++(?<!\s)\$(?!\d)"
+        r"|\\\((?:(?!\\[()]).)*+\\\)"
+        r"|\\begin\{(?P<environment>\w+\*?)\}(?:(?!\\(?:begin|end)\{(?P=environment)\})[\s\S])*+\\end\{[^{}]*\}"
+    ),
+    "reference": r"\\@ref\([^()\s]*\)|\(\\#[^()\s]*\)|\\(?:auto|eq|page|name|[cC])?ref\*?\{[^{}]*\}",
+    "macro": rf"\\[A-Za-z]++\*?(?:\[[^\[\]]*\](?=[\[{{])|{_BRACES})*+",
+    "escape": r"\\[^A-Za-z\s]",
+    "template": r"\{\{[^{}]*\}\}|\{%[^{}]*%\}",
+    "attributes": r"\{(?:[#.=]|-\}|\w+=)[^{}]*\}?",
+    "footnote": r"\[\^[^\[\]\s]+\]:?",
+    "link": rf"{_BRACKETS}{_TARGET}|\[[^\[\]@]+\]\[[^\[\]@^]*\]",
+    "target": rf"(?<=\]){_TARGET}",
+    "citation": rf"\[(?=[^\[\]]*(?<![^\W_])@[\w{{])[^\[\]]*+\]|{KEY}",
+    "url": (
+        rf"<[A-Za-z][\w+.-]*+[:@][^\s<>]*>|(?<![\w@:/])https?://[^\s<>\[\]{CJK}]*[^\s<>\[\].,;:!?)\"'{CJK}]"
+        r"|(?<![\w.+-])[A-Za-z0-9][A-Za-z0-9_.+-]*+@[A-Za-z0-9-]++(?:\.[A-Za-z0-9-]++)+"
+    ),
+    "tag": r"</?[A-Za-z][A-Za-z0-9-]*+(?:\s[^<>]*)?/?>",
+}
+EVERY_KIND = frozenset(_PATTERNS)
+
+
+class Span(NamedTuple):
+    kind: str
+    start: int
+    end: int
+    text: str
+
+
+@cache
+def _scanner(kinds: frozenset[str]) -> re.Pattern[str]:
+    choices = "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _PATTERNS.items() if kind in kinds)
+    return re.compile(choices, re.MULTILINE)
+
+
+def find_spans(text: str, kinds: Collection[str] = EVERY_KIND) -> Iterator[Span]:
+    """Outermost spans of these kinds, in order."""
+    for match in _scanner(frozenset({*kinds, "escape"})).finditer(text):
+        if match.lastgroup in kinds:
+            yield Span(str(match.lastgroup), match.start(), match.end(), match[0])
+
+
+def blank_out(text: str, kinds: Collection[str]) -> str:
+    """The text with spaces in place of these spans, so that offsets hold."""
+    parts, at = [], 0
+    for span in find_spans(text, kinds):
+        parts += [text[at : span.start], " " * len(span.text)]
+        at = span.end
+    return "".join([*parts, text[at:]])
+
+
+def span_at(text: str, start: int, end: int, kinds: frozenset[str]) -> Span | None:
+    match = _scanner(kinds).match(text, start, end)
+    return Span(str(match.lastgroup), start, match.end(), match[0]) if match else None

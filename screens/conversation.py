@@ -1,0 +1,113 @@
+"""The conversation pane: the transcript and the composer."""
+
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+
+from textual.app import ComposeResult
+from textual.message import Message
+
+from inkstand.core.agent.attachments import mention
+from inkstand.core.agent.conversation import MessageAdded, Working
+from inkstand.core.base.i18n import _
+from inkstand.core.workbench import Workbench
+from inkstand.screens import jobs
+from inkstand.screens.tab import Command
+from inkstand.widgets.bar import Bar, Ends
+from inkstand.widgets.composer import Composer
+from inkstand.widgets.transcript import Transcript
+from inkstand.widgets.view import View, key
+
+_MOST_FILES = 20_000
+
+
+class _Hints(Bar):
+    DEFAULT_CSS = "_Hints { background: $background; }"
+
+    def __init__(self, composer: Composer, commands: Sequence[Command]) -> None:
+        super().__init__()
+        self._composer = composer
+        self._descriptions = {f"/{command.name}": command.description for command in commands}
+
+    def ends(self) -> Ends:
+        choices = self._composer.completions
+        about = self._descriptions.get(choices[0], "") if len(choices) == 1 else ""
+        return [(" ".join(choices[:12]), self.inks.accent), (f"  {about}", self.inks.muted)], []
+
+
+class ConversationPane(View):
+    BINDINGS = [
+        key(
+            "escape", "screen.leave_conversation", _("Back"), _("Return to the tab"), id="conversation.back", show=True
+        ),
+        key("pageup", "page(-1)", _("Scroll"), _("Scroll the conversation up"), id="conversation.up", priority=True),
+        key(
+            "pagedown", "page(1)", _("Scroll"), _("Scroll the conversation down"), id="conversation.down", priority=True
+        ),
+    ]
+
+    @dataclass
+    class CommandTyped(Message):
+        name: str
+        text: str
+
+    def __init__(self, bench: Workbench, commands: Sequence[Command], block_id: Callable[[], str | None]) -> None:
+        super().__init__()
+        self.transcript = Transcript(bench.conversation)
+        self.composer = Composer(self._completions)
+        self._hints = _Hints(self.composer, commands)
+        self._bench = bench
+        self._commands = [f"/{command.name}" for command in commands]
+        self._block_id = block_id
+
+    def compose(self) -> ComposeResult:
+        yield self.transcript
+        yield self._hints
+        yield self.composer
+
+    def on_mount(self) -> None:
+        self.listen(self._bench.events, MessageAdded, lambda event: self.transcript.add(event.message))
+        self.listen(self._bench.events, Working, self.transcript.set_working)
+
+    def on_text_area_changed(self) -> None:
+        self._hints.refresh()
+        self.refresh_bindings()
+
+    def on_descendant_focus(self) -> None:
+        with suppress(AttributeError):
+            del self._files
+
+    def on_composer_sent(self, event: Composer.Sent) -> None:
+        self.composer.clear()
+        if command := re.fullmatch(r"/([\w-]+)(?:\s+(.*))?", event.text, re.DOTALL):
+            self.post_message(self.CommandTyped(command[1], command[2] or ""))
+        else:
+            block_id = self._block_id()
+            jobs.start(self.app, lambda: self._turn(event.text, block_id), interruptible=True)
+
+    def action_page(self, direction: int) -> None:
+        self.transcript.action_page(direction)
+
+    async def _turn(self, request: str, block_id: str | None) -> None:
+        messages = self._bench.conversation.messages
+        start = len(messages)
+        try:
+            await self._bench.agent.turn(request, block_id=block_id)
+        finally:
+            # A request that never reached the conversation goes back to the composer.
+            if self.is_attached and not any(message.get("shown") == request for message in messages[start:]):
+                self.composer.insert(request + ("\n" if self.composer.text else ""), (0, 0))
+
+    @cached_property
+    def _files(self) -> list[str]:
+        return list(islice(self._bench.workspace.walk(), _MOST_FILES))
+
+    def _completions(self, before: str) -> list[str]:
+        if re.fullmatch(r"/\S*", before):
+            return [name for name in self._commands if name.startswith(before)]
+        if typed := re.search(r"(?:^|\s)@(\S*)$", before):
+            return [mention(name) for name in self._files if name.startswith(typed[1].lstrip('"'))][:200]
+        return []

@@ -1,0 +1,93 @@
+"""Edits one or more texts, here or in $EDITOR. A refusal leaves the dialog open, so no typing is lost."""
+
+import os
+import shlex
+import subprocess
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from textual.app import ComposeResult, SuspendNotSupported
+from textual.containers import VerticalScroll
+from textual.widgets import Static, TextArea
+
+from inkstand.core.base.errors import InkstandError, os_errors
+from inkstand.core.base.i18n import _
+from inkstand.core.base.text import read_text, visible, with_lf
+from inkstand.core.paper.manuscript import MAX_BYTES
+from inkstand.screens.dialogs import Dialog
+from inkstand.widgets.lines import literal
+from inkstand.widgets.view import key
+
+
+class Editor(Dialog[bool]):
+    DEFAULT_CLASSES = "tall"
+    AUTO_FOCUS = "TextArea"
+    BINDINGS = [
+        key("ctrl+s", "save", _("Save"), _("Save the text"), id="editor.save", show=True, priority=True),
+        key(
+            "ctrl+o", "outside", "$EDITOR", _("Go on in your own editor"), id="editor.outside", show=True, priority=True
+        ),
+    ]
+
+    def __init__(self, heading: str, texts: Sequence[tuple[str, str]], save: Callable[[list[str]], object]) -> None:
+        """`texts` are pairs of label and text."""
+        super().__init__(heading)
+        self._labels = [label for label, _text in texts]
+        self._originals = [with_lf(text) for _label, text in texts]
+        self._areas = [TextArea(visible(text), highlight_cursor_line=False) for text in self._originals]
+        self._save = save
+        self._warned_of: list[str] | None = None
+
+    def compose_body(self) -> ComposeResult:
+        with VerticalScroll(can_focus=False):
+            for label, area in zip(self._labels, self._areas, strict=True):
+                area.cursor_blink = False
+                yield Static(literal(label), classes="label")
+                yield area
+
+    @property
+    def _texts(self) -> list[str]:
+        return [_with_controls_of(text, area.text) for text, area in zip(self._originals, self._areas, strict=True)]
+
+    def action_save(self) -> None:
+        try:
+            if changed := self._texts != self._originals:
+                self._save(self._texts)
+        except InkstandError as error:
+            self.show_fault(error.message)
+        else:
+            self.dismiss(changed)
+
+    def action_cancel(self) -> None:
+        if self._texts in (self._originals, self._warned_of):
+            self.dismiss(None)
+        else:
+            self._warned_of = self._texts
+            self.show_fault(_("Not saved. Esc again discards your changes."))
+
+    def action_outside(self) -> None:
+        area = self.focused if isinstance(self.focused, TextArea) else self._areas[0]
+        editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
+        with os_errors(_("Cannot run {editor}", editor=editor)), tempfile.TemporaryDirectory() as folder:
+            file = Path(folder) / "block.md"
+            file.write_text(area.text + "\n", encoding="utf-8")
+            try:
+                with self.app.suspend():
+                    status = subprocess.run(f"{editor} {shlex.quote(str(file))}", shell=True, check=False).returncode
+            except SuspendNotSupported:
+                raise InkstandError("io_error", _("This terminal cannot hand over to an editor.")) from None
+            if status:
+                self.show_fault(
+                    _("{editor} ended with status {status}, so its text was not taken.", editor=editor, status=status)
+                )
+            else:
+                area.text = visible(with_lf(read_text(file, MAX_BYTES))).removesuffix("\n")
+
+
+def _with_controls_of(original: str, edited: str) -> str:
+    """Control characters were spelled out for the editor; give back those that the original had."""
+    for character in set(original):
+        if (shown := visible(character)) != character:
+            edited = edited.replace(shown, character)
+    return edited

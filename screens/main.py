@@ -1,0 +1,172 @@
+"""The workbench's shell: tabs, the conversation pane and the bars."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from textual.app import ComposeResult
+from textual.containers import Container
+from textual.dom import DOMNode
+from textual.screen import Screen
+
+from inkstand.core.base.errors import InkstandError
+from inkstand.core.base.i18n import _
+from inkstand.core.workbench import Workbench
+from inkstand.screens import jobs
+from inkstand.screens.status import StatusBar, TabBar
+from inkstand.screens.tab import Attach, Command, Flash, Tab
+from inkstand.widgets.keys import KeyBar
+from inkstand.widgets.line_view import LineView
+from inkstand.widgets.view import key
+
+if TYPE_CHECKING:
+    from inkstand.screens.conversation import ConversationPane
+    from inkstand.screens.help import Action
+
+
+class MainScreen(Screen[None]):
+    """Whatever the first frame does not show is imported when first used."""
+
+    AUTO_FOCUS = ""
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]
+    BINDINGS = [
+        key("i", "compose", _("Ask"), _("Write to the model"), id="app.compose", show=True),
+        key("ctrl+t", "conversation", _("Conversation"), _("Show or hide the conversation"), id="app.conversation"),
+        key("question_mark,f1", "help", _("Help"), _("List every key and command"), id="app.help", show=True),
+        key("4", "tab('4')", _("Manuscript"), _("Go to the Manuscript tab"), id="app.tab_manuscript"),
+    ]
+    SLASH_COMMANDS = [
+        Command("model", "model", _("Choose the model")),
+        Command("compact", "compact", _("Shorten the history that the model is sent")),
+        Command("theme", "theme", _("Change the theme"), takes_text=True),
+        Command("help", "help", _("Show the help")),
+        Command("quit", "app.quit", _("Quit Inkstand")),
+    ]
+
+    def __init__(self, bench: Workbench, tabs: Sequence[Tab], themes: Sequence[str]) -> None:
+        super().__init__()
+        self.bench = bench
+        self.tabs = tabs
+        self.tab: Tab | None = tabs[0] if tabs else None
+        self.pane: ConversationPane | None = None
+        self._themes = themes
+        self._status = StatusBar(bench, tabs)
+
+    def compose(self) -> ComposeResult:
+        yield TabBar(self.tabs, self.bench.workspace.root.name)
+        with Container(id="body"):
+            for tab in self.tabs:
+                tab.display = tab is self.tab
+                yield tab
+        yield self._status
+        yield KeyBar()
+
+    async def on_mount(self) -> None:
+        if self.tab is None:
+            await self.action_compose()
+        elif self.bench.conversation.messages:
+            await self.action_conversation()
+        self.action_leave_conversation()
+
+    def actions(self) -> "list[Action]":
+        """Every action with its keys, for help and the palette."""
+        from inkstand.screens.conversation import ConversationPane
+        from inkstand.screens.help import command_actions, key_actions
+        from inkstand.widgets.composer import Composer
+
+        keymap = self.bench.config.settings.keymap
+        found = [
+            a for tab in self.tabs for a in key_actions(tab.TITLE, tab.BINDINGS, keymap, tab if tab.display else None)
+        ]
+        found += key_actions(_("Moving about"), LineView.BINDINGS, keymap, self.tab.content if self.tab else None)
+        found += key_actions(_("Everywhere"), self.BINDINGS, keymap, self)
+        found += key_actions(_("Everywhere"), self.app.BINDINGS, keymap, self.app)
+        found += key_actions(_("In the composer"), [*Composer.BINDINGS, *ConversationPane.BINDINGS], keymap, None)
+        return found + [action for node, commands in self._commands() for action in command_actions(commands, node)]
+
+    def on_flash(self, event: Flash) -> None:
+        self._status.flash(event.text)
+
+    async def on_attach(self, event: Attach) -> None:
+        await self.action_compose()
+        assert self.pane
+        self.pane.composer.insert(event.text)
+
+    def on_line_view_search_wanted(self, event: LineView.SearchWanted) -> None:
+        from inkstand.screens.dialogs import Prompt
+
+        self.app.push_screen(Prompt(_("Search")), lambda query: None if query is None else event.view.find(query))
+
+    async def on_conversation_pane_command_typed(self, event: "ConversationPane.CommandTyped") -> None:
+        for node, commands in self._commands():
+            for command in commands:
+                if command.name == event.name:
+                    action = f"{command.action}({event.text!r})" if command.takes_text else command.action
+                    await self.app.run_action(action, node)
+                    return
+        self.notify(_("There is no command /{name}. /help lists them.", name=event.name), severity="error")
+        self.post_message(Attach(f"/{event.name} {event.text}".strip()))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        return action != "tab" or any(parameters == (tab.KEY,) for tab in self.tabs)
+
+    def action_tab(self, wanted: str) -> None:
+        # Focus left inside a hidden tab would pull the old tab back.
+        self.set_focus(None)
+        for tab in self.tabs:
+            tab.display = wanted == tab.KEY
+            self.tab = tab if tab.display else self.tab
+        self.query_one(TabBar).refresh()
+        self.action_leave_conversation()
+
+    async def action_compose(self) -> None:
+        if not (self.pane and self.pane.display):
+            await self.action_conversation()
+        assert self.pane
+        self.set_focus(self.pane.composer)
+
+    async def action_conversation(self) -> None:
+        from inkstand.screens.conversation import ConversationPane
+
+        if self.pane is None:
+            commands = [command for _node, commands in self._commands() for command in commands]
+            self.pane = ConversationPane(self.bench, commands, lambda: self.tab.block_id if self.tab else None)
+            await self.query_one("#body").mount(self.pane)
+        elif self.tab:
+            self.action_leave_conversation()
+            self.pane.display = not self.pane.display
+
+    def action_leave_conversation(self) -> None:
+        if self.tab:
+            self.set_focus(self.tab.content)
+
+    def action_help(self) -> None:
+        from inkstand.screens.help import Help
+
+        self.app.push_screen(Help(self.actions()))
+
+    def action_model(self) -> None:
+        if self.bench.choose_model:
+            jobs.start(self.app, self.bench.choose_model, interruptible=True)
+
+    def action_compact(self) -> None:
+        jobs.start(self.app, self.bench.agent.compact, interruptible=True)
+
+    def action_theme(self, name: str = "") -> None:
+        from inkstand.screens.dialogs import Choice
+
+        if not name:
+            dialog = Choice(_("Theme"), "", [(theme, theme) for theme in self._themes])
+            jobs.start(self.app, lambda: self._then_theme(dialog))
+        elif name in self._themes:
+            self.app.theme = name
+            self.bench.config.save({"interface.theme": name})
+        else:
+            message = _("There is no theme {name}. The themes are {names}.", name=name, names=", ".join(self._themes))
+            raise InkstandError("not_found", message)
+
+    async def _then_theme(self, dialog: Screen[str | None]) -> None:
+        if name := await jobs.ask(self.app, dialog):
+            self.action_theme(name)
+
+    def _commands(self) -> list[tuple[DOMNode, Sequence[Command]]]:
+        return [*((tab, tab.COMMANDS) for tab in self.tabs), (self, self.SLASH_COMMANDS)]

@@ -1,0 +1,196 @@
+"""What the review keys do. Each finds its subject on screen and hands it to the core."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from inkstand.core.base.caller import PERSON
+from inkstand.core.base.i18n import _, ngettext
+from inkstand.core.paper.history import Revision
+from inkstand.core.paper.proposals import Proposal
+from inkstand.core.paper.review import Review
+from inkstand.screens import jobs
+from inkstand.screens.tab import Flash, Tab
+from inkstand.widgets.changes_view import ChangesView
+from inkstand.widgets.line_view import LineView
+from inkstand.widgets.reader import Reader
+from inkstand.widgets.review_view import ReviewView
+
+if TYPE_CHECKING:
+    from inkstand.core.agent.rewrite import Rewritten
+
+
+class Decisions(Tab):
+    review: Review | None = None
+    reader: Reader
+    changes: ChangesView
+
+    def show(self, view: LineView) -> None:
+        raise NotImplementedError
+
+    @property
+    def _view(self) -> ReviewView:
+        return self.changes if self.content is self.changes else self.reader
+
+    @property
+    def _subject(self) -> Proposal | Revision | None:
+        return self.changes.entry if self.content is self.changes else self.reader.proposal
+
+    def subject_kind(self) -> str:
+        subject = self._subject
+        if subject is None:
+            return "block" if self.content is self.reader and self.reader.count else "nothing"
+        return subject.status if isinstance(subject, Proposal) else subject.state
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if self.review is None:
+            return False
+        kind = self.subject_kind()
+        match action:
+            case "accept" | "reject":
+                return kind in ("pending", "unseen")
+            case "pick" | "drop":
+                return kind == "pending"
+            case "edit" | "rewrite":
+                return kind in ("pending", "block")
+            case "next" | "accept_unflagged":
+                return self.review.waiting > 0
+        return True
+
+    def action_next(self, direction: int) -> None:
+        # What waits but has no place in the text, such as an outside change, is in Changes.
+        if not self._view.step_proposal(direction):
+            self.show(self.changes)
+
+    def action_pick(self, direction: int) -> None:
+        self._view.pick(direction)
+
+    def action_drop(self) -> None:
+        self._view.toggle_pick()
+
+    def action_accept(self) -> None:
+        review, subject = self.review, self._subject
+        assert review and subject
+        if isinstance(subject, Revision):
+            review.keep(subject.id)
+            self._say(_("Kept {id}.", id=subject.id))
+        else:
+            review.accept(subject.id, seen=review.assess(subject), dropped=self._view.picks(subject).dropped)
+            self._say(_("Accepted {id}.", id=subject.id))
+
+    def action_reject(self) -> None:
+        review, subject = self.review, self._subject
+        assert review and subject
+        if isinstance(subject, Revision):
+            self.action_undo()
+        else:
+            review.reject(subject.id)
+            self._say(_("Rejected {id}.", id=subject.id))
+
+    def action_undo(self) -> None:
+        assert self.review
+        chosen = self.content is self.changes and self.subject_kind() not in ("pending", "nothing")
+        undone = self.review.undo(self._subject.id if chosen and self._subject else None)
+        if isinstance(undone, Proposal):
+            self.reader.go_to_proposal(undone)
+            self._say(_("Undone: {id} is pending again.", id=undone.id))
+        else:
+            self._say(_("Undone: {id}.", id=undone.id))
+
+    def action_accept_unflagged(self) -> None:
+        jobs.start(self.app, self._accept_unflagged)
+
+    def action_edit(self) -> None:
+        from inkstand.screens.editor import Editor
+
+        review, proposal = self.review, self._view.proposal
+        assert review
+        base, document = review.manuscript.revision, review.manuscript.document
+        if proposal is None:
+            block = document.blocks[self.reader.cursor]
+            label = _("Saving writes {name}; u undoes it.", name=review.manuscript.name)
+            editor = Editor(
+                _("Edit {id}", id=block.id), [(label, block.text)], lambda new: review.edit(base, block.id, new[0])
+            )
+        else:
+            texts = [
+                (_("{id}: saving changes the proposal, not the file.", id=block_id), text)
+                for block_id, text in review.texts_to_amend(proposal, self._view.picks(proposal).dropped)
+            ]
+            editor = Editor(_("Amend {id}", id=proposal.id), texts, partial(review.amend, PERSON, proposal, base))
+        self.app.push_screen(editor)
+
+    def action_rewrite(self) -> None:
+        review, proposal = self.review, self._view.proposal
+        assert review
+        blocks = [self.reader.document.blocks[position].id for position in self.reader.selection]
+        if proposal and (len(blocks) == 1 or self.content is self.changes):
+            block_id = blocks[0] if self.content is self.reader else proposal.edits[0].block_id
+            jobs.start(self.app, partial(self._revise, review, proposal, block_id), interruptible=True)
+        else:
+            jobs.start(self.app, partial(self._rewrite, review, blocks), interruptible=True)
+
+    async def offer_backup(self) -> None:
+        from inkstand.screens.dialogs import Choice
+
+        text = _("This folder's review records are gone, perhaps by git clean, but there is a backup of them.")
+        choices = [(_("Restore the proposals and history"), True), (_("Start afresh, and do not ask again"), False)]
+        restore = await jobs.ask(self.app, Choice(_("Restore the review records?"), text, choices))
+        if restore:
+            self.bench.papers.restore_backup()
+        elif restore is not None:
+            self.bench.papers.records.decline_backups()
+
+    async def offer_to_keep_file(self, name: str, message: str) -> None:
+        from inkstand.screens.dialogs import confirmation
+
+        if await jobs.ask(self.app, confirmation(_("An interrupted write"), message, _("Keep the file as it is"))):
+            self.bench.papers.keep_file(name)
+            self.bench.papers.open(name)
+
+    async def _accept_unflagged(self) -> None:
+        from inkstand.screens.dialogs import confirmation
+
+        review = self.review
+        assert review
+        if not (unflagged := review.unflagged()):
+            self._say(_("Every pending proposal has a flag or a conflict."))
+            return
+        yes = ngettext("Accept {count} proposal", "Accept {count} proposals", len(unflagged))
+        text = _("Those with a flag or a conflict stay pending. Each acceptance can be undone on its own.")
+        if await jobs.ask(self.app, confirmation(_("Accept all unflagged?"), text, yes)):
+            count = len(review.accept_unflagged(unflagged))
+            self._say(ngettext("Accepted {count} proposal.", "Accepted {count} proposals.", count))
+
+    async def _rewrite(self, review: Review, block_ids: list[str]) -> None:
+        from inkstand.screens.dialogs import Prompt
+
+        heading = _("Rewrite {id}", id=block_ids[0] if len(block_ids) == 1 else f"{block_ids[0]} to {block_ids[-1]}")
+        suggestion = _("Copy-edit for grammar, clarity and concision.")
+        instruction = await jobs.ask(self.app, Prompt(heading, _("What should change?"), suggestion=suggestion))
+        self.reader.action_clear()
+        for block_id in block_ids if instruction else ():
+            with self.reader.working_on(block_id) as progress:
+                self._report(block_id, await self.bench.rewriter.rewrite(review, block_id, str(instruction), progress))
+
+    async def _revise(self, review: Review, proposal: Proposal, block_id: str) -> None:
+        from inkstand.screens.dialogs import Prompt
+
+        prompt = Prompt(_("Revise {id}", id=proposal.id), _("What should the model do differently?"))
+        if comment := await jobs.ask(self.app, prompt):
+            with self.reader.working_on(block_id) as progress:
+                self._report(
+                    block_id, await self.bench.rewriter.revise(review, proposal.id, block_id, comment, progress)
+                )
+
+    def _report(self, block_id: str, outcome: "Rewritten") -> None:
+        if outcome.proposal:
+            if self.reader.block_id == block_id:
+                self.reader.go_to_proposal(outcome.proposal)
+            self._say(_("{id} is ready for {block}.", id=outcome.proposal.id, block=block_id))
+        elif outcome.status == "unchanged":
+            self.notify(_("The model left {id} as it is. A more specific instruction may help.", id=block_id))
+        else:
+            self.notify(_("{id} was skipped: {why}.", id=block_id, why=outcome.why.rstrip(".")), severity="warning")
+
+    def _say(self, text: str) -> None:
+        self.post_message(Flash(text))

@@ -1,0 +1,82 @@
+"""What the workbench opens on: what is in the folder, and what needs setting up."""
+
+from collections.abc import Hashable
+from itertools import islice
+from pathlib import PurePosixPath
+from typing import Literal, NamedTuple
+
+from inkstand.core.base.i18n import _, ngettext
+from inkstand.core.model.choice import model_label
+from inkstand.core.paper.papers import is_manuscript, natural_order
+from inkstand.core.workbench import Workbench
+from inkstand.widgets.line_view import LineView
+from inkstand.widgets.lines import Line, clip, spread, wrap
+
+_DATA = frozenset({".csv", ".tsv", ".json", ".jsonl"})
+_SCRIPTS = frozenset({".py", ".r", ".jl", ".m", ".sh"})
+_MOST_FILES = 5000
+_MOST_OTHERS = 8
+
+
+class Row(NamedTuple):
+    kind: Literal["paper", "data", "script", "model", "none"]
+    name: str
+    pending: int = 0
+
+
+class StartView(LineView):
+    SPACED = False
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(measure=bench.config.settings.manuscripts.width)
+        self.rows: list[Row] = []
+        self._bench = bench
+
+    @property
+    def count(self) -> int:
+        return len(self.rows)
+
+    def load(self, pending: dict[str, int]) -> None:
+        names = list(islice(self._bench.workspace.walk(), _MOST_FILES))
+        papers = {*filter(is_manuscript, names), *(name for name, count in pending.items() if count)}
+        rows = [Row("paper", name, pending.get(name, 0)) for name in papers]
+        rows.sort(key=lambda row: (not row.pending, row.name.count("/"), natural_order(row.name)))
+        rows = rows or [Row("none", _("No .md, .qmd or .Rmd file here. Try: inkstand demo"))]
+        if model_label(self._bench.config.settings.model) is None:
+            rows.append(Row("model", _("Choose a model. Reading and reviewing work without one.")))
+        rows += [Row("data", name) for name in names if _suffix(name) in _DATA][:_MOST_OTHERS]
+        rows += [Row("script", name) for name in names if _suffix(name) in _SCRIPTS][:_MOST_OTHERS]
+        self.rows = rows
+        self.redraw()
+
+    def text_of(self, index: int) -> str:
+        return self.rows[index].name
+
+    def identity(self, index: int) -> Hashable:
+        return self.rows[index], self._opens_group(index)
+
+    def draw_above(self, index: int, width: int) -> list[Line]:
+        if not self._opens_group(index):
+            return []
+        title, hint = {
+            "data": (_("Data"), _("enter attaches it to a question")),
+            "script": (_("Scripts"), _("enter attaches it to a question")),
+            "model": (_("To set up"), ""),
+            "none": (_("Papers"), ""),
+            "paper": (_("Papers"), _("enter opens it")),
+        }[self.rows[index].kind]
+        return [[], clip([(title, self.inks.heading), (f"  {hint}", self.inks.muted)], width)]
+
+    def draw(self, index: int, width: int) -> list[Line]:
+        row, inks = self.rows[index], self.inks
+        if not row.pending:
+            return wrap([(row.name, inks.muted if row.kind == "none" else inks.text)], width)
+        count = ngettext("● {count} proposal", "● {count} proposals", row.pending)
+        return [spread([(row.name, inks.text)], [(count, inks.accent)], width)]
+
+    def _opens_group(self, index: int) -> bool:
+        return index == 0 or self.rows[index - 1].kind != self.rows[index].kind
+
+
+def _suffix(name: str) -> str:
+    return PurePosixPath(name).suffix.lower()

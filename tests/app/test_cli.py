@@ -1,0 +1,122 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from support.model_server import calls, says
+from support.papers import PAPER, inkstand
+
+
+@pytest.fixture
+def demo(root):
+    assert inkstand(root, "demo", "sample", "--no-open").returncode == 0
+    return root / "sample"
+
+
+def test_review_from_a_script(demo):
+    original = (demo / "paper.md").read_bytes()
+
+    def statuses():
+        listed = json.loads(inkstand(demo, "paper", "proposals", "paper.md", "--json").stdout)["proposals"]
+        return [proposal["status"] for proposal in listed]
+
+    assert "[-In order to be able to-]{+To+}" in inkstand(demo, "paper", "proposals", "paper.md").stdout
+    assert inkstand(demo, "paper", "accept", "paper.md", "--unflagged").stdout == "Accepted P1, P2.\n"
+    assert inkstand(demo.parent, "--workspace", "sample", "paper", "reject", "paper.md", "P3").returncode == 0
+    assert statuses() == ["accepted", "accepted", "rejected"]
+    # From a folder above, the manuscript's own records are still the ones that are used.
+    assert inkstand(demo.parent, "paper", "undo", "sample/paper.md", "P1").stdout == "Undid P1.\n"
+    assert inkstand(demo, "paper", "undo", "paper.md", "P2").returncode == 0
+    assert ((demo / "paper.md").read_bytes(), statuses()) == (original, ["pending", "pending", "rejected"])
+
+
+def test_the_demo_overwrites_nothing(root, demo):
+    (demo / "paper.md").write_text(mine := (demo / "paper.md").read_text() + "\nMine.\n")
+    assert (inkstand(root, "demo", "sample", "--no-open").returncode, (demo / "paper.md").read_text()) == (0, mine)
+    assert "not empty" in inkstand(root, "demo", ".", "--no-open").stderr
+
+
+def test_call_has_the_persons_rights_unless_told_otherwise(demo):
+    accept = '{"path": "paper.md", "proposalId": "P1", "decision": "accept"}'
+    refused = inkstand(demo, "call", "paper_decide", accept, "--as-model")
+    assert (refused.returncode, json.loads(refused.stdout)["error"]["code"]) == (1, "needs_approval")
+    done = json.loads(inkstand(demo, "call", "paper_decide", "-", input=accept).stdout)
+    assert (done["status"], done["repaired"]) == ("accepted", ["proposalId: renamed to proposal_id"])
+
+
+def test_a_session_remembers_the_open_manuscript(demo):
+    inkstand(demo, "--session", "s", "call", "paper_open", '{"path": "paper.md"}')
+    assert [inkstand(demo, "call", "paper_check", *how).returncode for how in (["--continue"], [])] == [0, 1]
+
+
+def test_ask_answers_on_stdout(root, server):
+    server.will(calls("paper_list", {}), says("None \x1b[31myet."))
+    result = inkstand(root, "ask", "Any papers?", "--set", f"model.url={server.url}")
+    assert (result.returncode, result.stdout) == (0, "None ␛[31myet.\n")
+    assert "paper_list: No manuscripts here." in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["absent.md"], "no file absent.md"),
+        (["binary.md"], "binary"),
+        (["latin.md"], "not UTF-8 (line 1)"),
+        (["paper.md"], "needs a terminal"),
+        (["paper.md", "--set", "interface.theme=plaid"], "one of dark, light, ansi"),
+        (["--workspace", "absent"], "not a folder"),
+        (["paper", "accept", "paper.md", "P9"], "no proposal P9"),
+        (["paper", "undo", "paper.md"], "nothing to undo"),
+        (["call", "paper_list", "--set", "tools.max_result=1"], "--set: tools.max_result is '1'"),
+    ],
+)
+def test_an_expected_error_is_one_line(root, arguments, message):
+    for name, content in {"paper.md": PAPER.encode(), "binary.md": b"\0", "latin.md": b"\xe9"}.items():
+        (root / name).write_bytes(content)
+    result = inkstand(root, *arguments)
+    assert (result.returncode, len(result.stderr.splitlines())) == (1, 1)
+    assert message in result.stderr
+
+
+def test_ask_without_a_model_names_the_settings(root):
+    result = inkstand(root, "ask", "Hi")
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "model.url" in result.stderr and "model.file" in result.stderr
+
+
+@pytest.mark.parametrize("arguments", [["doctr"], ["call"], ["paper", "accept", "a.md"], ["--set", "x", "doctor"]])
+def test_wrong_usage_is_status_2(root, arguments):
+    assert inkstand(root, *arguments).returncode == 2
+
+
+def test_doctor(demo, server):
+    def checks(*arguments):
+        result = inkstand(demo, "doctor", "--json", *arguments)
+        return result.returncode, {check["name"]: check["status"] for check in json.loads(result.stdout)["checks"]}
+
+    server.will(says("Hello"))
+    status, found = checks("--set", f"model.url={server.url}")
+    assert (status, found["settings"], found["records"], found["model"]) == (0, "ok", "ok", "ok")
+    assert checks("--set", "model.max_steps=x") == (1, {"settings": "fault"})
+    (demo / ".inkstand" / "review.db").write_text("damaged" * 100)
+    status, found = checks("--set", "model.file=absent.gguf")
+    assert (status, found["records"], found["model"]) == (1, "fault", "fault")
+
+
+def test_shell_completion(root):
+    code = "from inkstand.app.cli import main; main(prog_name='inkstand')"
+    environment = {"_INKSTAND_COMPLETE": "bash_complete", "COMP_WORDS": "inkstand paper acc", "COMP_CWORD": "2"}
+    assert subprocess.check_output([sys.executable, "-c", code], env=environment, text=True) == "plain,accept\n"
+
+
+@pytest.mark.parametrize(
+    ("module", "absent"),
+    [
+        ("inkstand.app.cli", {"textual", "pydantic", "rich", "asyncio"}),
+        ("inkstand.app.terminal", {"mcp", "httpx2", "xllamacpp", "watchdog", "tomlkit", "yaml", "pylatexenc"}),
+    ],
+)
+def test_start_up_imports_stay_lazy(module, absent):
+    loaded = subprocess.check_output([sys.executable, "-c", f"import sys, {module}; print(*sys.modules)"], text=True)
+    assert not absent & set(loaded.split())

@@ -1,0 +1,64 @@
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from inkstand.core.base.atomic import repair, signature, write_atomic
+from support.papers import refused
+
+
+def test_mode_and_links_survive(root):
+    real, link, twin = root / "real", root / "link", root / "twin"
+    real.write_bytes(b"old text")
+    real.chmod(0o640)
+    link.symlink_to("real")
+    write_atomic(link, [b"one"])
+    twin.hardlink_to(real)
+    write_atomic(link, [b"tw", b"o"])
+    assert (link.is_symlink(), twin.read_bytes(), real.stat().st_mode & 0o777) == (True, b"two", 0o640)
+    assert sorted(os.listdir(root)) == ["link", "real", "twin"]
+
+
+def test_a_save_by_somebody_else_is_not_overwritten(root):
+    path = root / "a"
+    path.write_bytes(b"old")
+
+    def chunks():
+        path.write_bytes(b"theirs")
+        yield b"ours"
+
+    with refused("stale"):
+        write_atomic(path, chunks(), expected=signature(path))
+    assert (path.read_bytes(), os.listdir(root)) == (b"theirs", ["a"])
+
+
+def test_the_longest_name_can_be_written(root):
+    path = root / ("名" * 84 + ".md")
+    write_atomic(path, [b"x"])
+    assert path.read_bytes() == b"x"
+
+
+TEAR = """
+import os, shutil, signal, sys
+from pathlib import Path
+from inkstand.core.base.atomic import write_atomic
+def tear(reader, writer, size):
+    writer.write(reader.read(4)); writer.flush(); os.kill(os.getpid(), signal.SIGKILL)
+shutil.copyfileobj = tear
+write_atomic(Path(sys.argv[1]), [b"NEW TEXT, LONGER"])
+"""
+
+
+@pytest.mark.parametrize(("later_save", "expected"), [(None, b"NEW TEXT, LONGER"), (b"my own words", b"my own words")])
+def test_a_torn_hard_link_is_finished_unless_it_was_saved_since(root, later_save, expected):
+    path = root / "a"
+    path.write_bytes(b"old text")
+    (root / "b").hardlink_to(path)
+    assert subprocess.run([sys.executable, "-c", TEAR, path]).returncode == -signal.SIGKILL
+    assert path.read_bytes() == b"NEW text"
+    if later_save:
+        path.write_bytes(later_save)
+    repair(path)
+    assert ((root / "b").read_bytes(), sorted(os.listdir(root))) == (expected, ["a", "b"])

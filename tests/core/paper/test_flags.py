@@ -1,0 +1,84 @@
+import pytest
+
+from inkstand.core.paper.citations import find_citations
+from inkstand.core.paper.edits import Edit
+from support.papers import open_paper, propose
+
+AROUND = "{}\n\n![One.](a.png){{#fig-a}}\n\n![Two.](b.png){{#fig-b}}\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "flags"),
+    [
+        ("Teh 5 cells [@a] grew.", "The 5 cells [@a] grew.", ""),
+        ("It suggest a 10 % rise.", "It suggests a 10% rise.", ""),
+        ("Three dishes, 5 mM.", "The three dishes,\n5 mM.", ""),
+        ("We cannot tell.", "We can not tell.", ""),
+        ("一般的结果", "一般来说的结果", ""),
+        ("From 3 to 5.", "From 5 to 3.", "numbers"),
+        ("At 5 mM.", "At 5 mm.", "numbers"),
+        ("Dose (mM) given.", "Dose (µM) given.", "numbers"),
+        ("At 5 mg/kg.", "At 5 mg/L.", "numbers"),
+        ("For 3 days.", "For 3 weeks.", "numbers"),
+        ("In CD4 cells.", "In CD8 cells.", "numbers"),
+        ("共30例", "共50例", "numbers"),
+        ("共三例", "共四例", "numbers"),
+        ("In three mice.", "In four mice.", "numbers"),
+        ("With p < 0.05.", "With p > 0.05.", "numbers"),
+        ("At -4 °C.", "At 4 °C.", "numbers"),
+        ("At 1e-3 here.", "At 1e3 here.", "numbers"),
+        ("So $a + b$.", "So $a - b$.", "numbers"),
+        ("As in [@lee2019].", "As in [@Lee2019].", "citations"),
+        ("As in \\citep{a,b}.", "As in \\citep{a,c}.", "citations"),
+        ("See @fig-a.", "See @fig-b.", "figures"),
+        ("See Figure 1.", "See Figure 2.", "figures"),
+        ("See Table S1.", "See Table S2.", "figures"),
+        ("见图1。", "见图2。", "figures"),
+        ("See @fig-a and Figure 2 hear.", "See @fig-a and Figure 2 here.", ""),
+        ("See @fig-gone hear.", "See @fig-gone here.", "figures"),
+        ("It may help.", "It does help.", "claim-language"),
+        ("It is not so.", "It is just so.", "claim-language"),
+        ("X is associated with Y.", "X then causes this Y.", "claim-language"),
+        ("A way to go.", "A novel way to go.", "claim-language"),
+        ("A increased, B decreased.", "A decreased, B increased.", "claim-language"),
+        ("这可能有效", "这一定有效", "claim-language"),
+        ("血压升高", "血压降低", "claim-language"),
+        ("One thing. Another.", "One thing.\n\nAnother.", "structure"),
+        ("A title", "# A title", "structure"),
+        ("Some words go on and on here.", "Some words.", "shrink"),
+    ],
+)
+def test_flags(bench, before, after, flags):
+    review = open_paper(bench, AROUND.format(before))
+    assert " ".join(review.assess(propose(review, Edit("b1", after))).flags) == flags
+
+
+def test_evidence_methods_and_moves(bench):
+    review = open_paper(bench, "# 2. Materials and Methods\n\n## Cells\n\nUsed 5 mM.\n\n# Results\n\nGot 7 [@a].\n")
+    assert review.assess(propose(review, Edit("b3", "Used 6 mM."))).evidence == {
+        "numbers": {"before": ["5 mM"], "after": ["6 mM"]},
+        "methods": {"before": ["2. Materials and Methods"], "after": ["2. Materials and Methods"]},
+    }
+    move = propose(review, Edit("b5", ""), Edit("b4", "Got 7 [@a].", "insert-after"), Edit("b4", "# Findings"))
+    assert review.assess(move).flags == ["structure"]
+
+
+@pytest.mark.parametrize(
+    ("text", "keys"),
+    [
+        ("@a says [see @b, p. 3; -@c].", "a b c"),
+        ("[@{odd.key!}; @2019lee; @a_b-c:d.]", "odd.key! 2019lee a_b-c:d"),
+        (
+            "[@doi:10.1371/journal.pbio.1002195; @url:https://a.org/b]",
+            "doi:10.1371/journal.pbio.1002195 url:https://a.org/b",
+        ),
+        ("Write to me@example.org or <you@example.org>.", ""),
+        ("`@code` $@x$ <!-- @hidden --> \\@ref(fig:a) [x](https://a.org/@user)", ""),
+        ("@fig-a, @tbl:b and [@eq-c; @real]", "real"),
+        ("It costs $5 [@a] or $6.", "a"),
+        ("如图[@张2018]所示", "张2018"),
+        ("\\citep[see][p. 2]{a, b} and \\textcite{c}", "a b c"),
+    ],
+)
+def test_citations_follow_pandoc(text, keys):
+    assert " ".join(citation.key for citation in find_citations(text)) == keys

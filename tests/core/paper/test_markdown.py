@@ -1,0 +1,141 @@
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from inkstand.core.paper.document import heading_parts
+from inkstand.core.paper.edits import Edit
+from inkstand.core.paper.markdown import parse
+from support.corpus import CORPUS, markdown_files, needs_corpus
+from support.papers import ids, on_disk, open_paper, propose
+
+SAVED_AS = {
+    "lf": lambda text: text,
+    "crlf": lambda text: text.replace("\n", "\r\n"),
+    "bom": lambda text: "\ufeff" + text,
+    "unended": lambda text: text.rstrip("\n"),
+}
+
+
+def assert_covers(source):
+    document = parse(source)
+    assert document.source == source
+    assert not document.lead.lstrip("\ufeff").strip(" \t\r\n")
+    assert all(block.text.strip(" \t") and not block.gap.strip(" \t\r\n") for block in document.blocks)
+    return document
+
+
+@pytest.mark.parametrize(
+    ("source", "kinds"),
+    [
+        ("---\ntitle: x\n---\n# A", "front_matter heading"),
+        ("\ufeff---\r\ntitle: x\r\n...\r\nText", "front_matter paragraph"),
+        ("---\n\nText\n\n---", "rule paragraph rule"),
+        ("Prose\n$$\na\n=\nb\n$$\nmore", "paragraph math paragraph"),
+        ("So $$a\n=\n- b\n$$ holds.\n\nNext", "paragraph paragraph"),
+        ("$$x$$ {#eq-a}\n\n$$x$$ opens a sentence", "math paragraph"),
+        ("Text\n\\begin{align}\na\n\n=\n\\end{align}\nmore", "paragraph math paragraph"),
+        ("::: a\n::: b\nx\n:::\n\ny\n:::\nAfter\n\nLast", "div paragraph paragraph"),
+        ("::: a\n```\n:::\n```\n:::\n\nAfter", "div paragraph"),
+        ("::: unclosed\n\n# Still a heading", "paragraph heading"),
+        ("| a | b |\n|——|——|\n| 1 | 2 |", "table"),
+        ("Right  Left\n-----  ----\n1      2\n\nText", "table paragraph"),
+        ("A[^1]\n\n[^1]: Note\n\n    More.\n\nB\n\n[x]: /url", "paragraph footnote paragraph definition"),
+        ("```{r}\nx$$\n\n$$y\n```\n\nText", "code paragraph"),
+        ("- a\n  $$\n  b\n  =\n  $$\n- c", "list"),
+        ("a\u2028# b\x0c\n\n![c](d.png){#fig-a}\n\n<!-- e -->", "paragraph figure comment"),
+        ("", ""),
+    ],
+)
+def test_kinds(source, kinds):
+    assert " ".join(block.kind for block in assert_covers(source).blocks) == kinds
+
+
+@pytest.mark.parametrize(
+    ("text", "parts"),
+    [
+        ("## A b ## {#sec:a}", (2, "A b")),
+        ("# C# {-}", (1, "C#")),
+        ("One\r\ntwo\r\n===", (1, "One two")),
+        ("#", (1, "")),
+    ],
+)
+def test_heading_parts(text, parts):
+    assert heading_parts(text) == parts
+
+
+pieces = [
+    "a",
+    " ",
+    "\n",
+    "\n\n",
+    "\r\n",
+    "\r",
+    "\t",
+    "$$",
+    "```",
+    "::: a",
+    ":::",
+    "- ",
+    "> ",
+    "=",
+    "---",
+    "|",
+    "[^a]: ",
+]
+pieces += ["\\begin{x}", "\\end{x}", "<!--", "-->", "\x0c", "\u2028", "    ", "[a]: b", "# ", "--- ---", "\\[", "\\]"]
+
+
+@settings(max_examples=1500)
+@given(st.lists(st.sampled_from(pieces), max_size=25).map("".join))
+def test_blocks_cover_any_text(source):
+    assert_covers(source)
+
+
+@pytest.mark.parametrize("unit", ["$$ a\n", "::: a\n", "\\begin{a}\n", "` ", "<!-- a ", "> ", "[", "\\[ a\n"])
+def test_many_unclosed_openers_are_covered(unit):
+    assert assert_covers(unit * 5000).blocks
+
+
+def assert_edits_stay_inside(review, source, every=1):
+    """Accept a one-word edit in each block; only that word may differ, and undo gives the bytes back."""
+    document, original = review.manuscript.document, ids(review)
+    offset, edited = len(document.lead), 0
+    for number, block in enumerate(document.blocks):
+        word = re.search(r"(?<![\w\\<&/!{])[a-z]{2,}(?![\w:}]|.*[>;]$)|[\u4e00-\u9fff]", block.text)
+        if word and number % every == 0:
+            after = block.text[: word.start()] + "zebra" + block.text[word.end() :]
+            review.accept(propose(review, Edit(block.id, after.replace("\r\n", "\n"))).id)
+            assert on_disk(review) == source[:offset] + after + source[offset + len(block.text) :]
+            assert ids(review) == original
+            review.undo()
+            assert on_disk(review) == source
+            edited += 1
+        offset += len(block.text) + len(block.gap)
+    return edited
+
+
+@needs_corpus
+@pytest.mark.parametrize("saved", SAVED_AS)
+def test_the_corpus_is_covered_and_edits_change_nothing_else(bench, saved):
+    edited = 0
+    for number, path in enumerate(markdown_files()):
+        clean = path.read_bytes().decode()
+        source = SAVED_AS[saved](clean)
+        assert [block.kind for block in assert_covers(source).blocks] == [block.kind for block in parse(clean).blocks]
+        edited += assert_edits_stay_inside(open_paper(bench, source, f"论 文{number}{path.suffix}"), source, every=7)
+    assert edited > 150
+
+
+@needs_corpus
+@pytest.mark.parametrize("saved", ["lf", "crlf", "bom"])
+def test_the_commonmark_examples_are_covered_and_edits_change_nothing_else(bench, saved):
+    spec = (CORPUS / "commonmark-spec" / "spec.txt").read_text()
+    examples = re.findall(r"^`{32} example\n(.*?)^\.$", spec, re.MULTILINE | re.DOTALL)
+    edited = 0
+    for number, example in enumerate(examples):
+        source = SAVED_AS[saved](example.replace("→", "\t"))
+        assert_covers(source)
+        edited += assert_edits_stay_inside(open_paper(bench, source, f"{number}.md"), source)
+    assert len(examples) > 600 and edited > 600

@@ -1,0 +1,72 @@
+"""A small manuscript, and short ways to act on it."""
+
+import asyncio
+import subprocess
+import sys
+
+import pytest
+
+from inkstand.core.base.caller import Caller
+from inkstand.core.base.errors import InkstandError
+from inkstand.core.paper.edits import Edit
+
+MODEL = Caller("model")
+INKSTAND = [sys.executable, "-P", "-m", "inkstand.app.cli"]
+PAPER = """\
+# Results
+
+The cells grew quickly in the
+warm room [@lee2019].
+
+We saw the same in spring.
+
+## Methods
+
+Each dish held 5 mM of salt.
+
+The end.
+"""
+"""Its blocks are b1 to b6."""
+
+
+def open_paper(bench, text=PAPER, name="paper.md"):
+    (bench.workspace.root / name).write_bytes(text.encode())
+    return bench.papers.open(name)
+
+
+def propose(review, *edits, reason="why"):
+    return review.propose(MODEL, review.manuscript.revision, reason, edits)
+
+
+def swap(block_id, old, new):
+    return Edit(block_id, old=old, new=new)
+
+
+def on_disk(review):
+    return review.manuscript.path.read_bytes().decode()
+
+
+def ids(review):
+    return [block.id for block in review.manuscript.document.blocks]
+
+
+def refused(code, match=None):
+    """Like `pytest.raises`, for a refusal with this code."""
+    return pytest.raises(InkstandError, match=match, check=lambda error: error.code == code)
+
+
+def inkstand(root, *arguments, **options):
+    """Run the real command."""
+    options.setdefault("input", "")
+    return subprocess.run([*INKSTAND, *arguments], cwd=root, capture_output=True, text=True, timeout=120, **options)
+
+
+async def next_event(events, kind, condition):
+    """Wait for the event after which `condition` holds."""
+    happened = asyncio.Event()
+    unsubscribe = events.subscribe(kind, lambda event: condition() and happened.set())
+    try:
+        if not condition():
+            await asyncio.wait_for(happened.wait(), 30)
+    finally:
+        unsubscribe()

@@ -1,0 +1,34 @@
+"""Drives the real app by key presses."""
+
+import asyncio
+from contextlib import asynccontextmanager
+
+from inkstand.app.terminal import InkstandApp
+
+
+@asynccontextmanager
+async def running(bench, name=None, size=(100, 30), servers=()):
+    app = InkstandApp(bench, bench.workspace.root / name if name else None, servers=servers)
+    async with app.run_test(size=size, notifications=True) as pilot:
+        await pilot.pause()
+        yield pilot
+
+
+def text_on(pilot):
+    return "\n".join(strip.text for strip in pilot.app.screen._compositor.render_strips())
+
+
+def words_on(pilot):
+    """The screen's text without line breaks and frames."""
+    return " ".join("".join(c if c not in "▌▐│▊▎" else " " for c in text_on(pilot)).split())
+
+
+async def until(pilot, condition):
+    """Let the app run until a text is on screen, or a function is true."""
+    holds = condition if callable(condition) else lambda: condition in words_on(pilot)
+    try:
+        async with asyncio.timeout(20):
+            while not holds():
+                await pilot.pause()
+    except TimeoutError:
+        raise AssertionError(f"never saw {condition!r} on:\n{text_on(pilot)}") from None

@@ -1,0 +1,108 @@
+"""What awaits a decision, then what has been decided or edited, the latest first."""
+
+from collections.abc import Hashable
+
+from inkstand.core.base.i18n import _, ngettext
+from inkstand.core.paper.changes import changes_in
+from inkstand.core.paper.history import Revision
+from inkstand.core.paper.proposals import Proposal
+from inkstand.core.paper.reports import marked_up, proposal_text
+from inkstand.core.paper.review import Review
+from inkstand.widgets.card import change_lines, framed, proposal_card
+from inkstand.widgets.line_view import Place
+from inkstand.widgets.lines import Line, Run, clip, wrap
+from inkstand.widgets.review_view import ReviewView
+
+_MOST_CHANGES = 200
+
+
+class ChangesView(ReviewView):
+    def __init__(self, *, measure: int) -> None:
+        super().__init__(measure=measure)
+        self.entries: list[Proposal | Revision] = []
+        self._waiting = 0
+
+    @property
+    def count(self) -> int:
+        return len(self.entries)
+
+    @property
+    def entry(self) -> Proposal | Revision | None:
+        return self.entries[self.cursor] if self.entries else None
+
+    @property
+    def proposal(self) -> Proposal | None:
+        return entry if isinstance(entry := self.entry, Proposal) and entry.status == "pending" else None
+
+    def load(self, review: Review | None) -> None:
+        was = self.entry if review is self.review else None
+        self.review, self.entries, self._waiting = review, [], 0
+        if review:
+            positions = review.manuscript.document.positions
+            edits = [r for r in review.history.revisions if r.origin in ("outside", "edit")]
+            self.entries += reversed([revision for revision in edits if revision.state == "unseen"])
+            self.entries += sorted(review.pending, key=lambda p: min(positions.get(e.block_id, -1) for e in p.edits))
+            self._waiting = len(self.entries)
+            settled: list[Proposal | Revision] = [revision for revision in edits if revision.state != "unseen"]
+            settled += [proposal for proposal in review.proposals if proposal.status != "pending"]
+            self.entries += sorted(settled, key=lambda entry: -entry.time)
+        now = next((at for at, entry in enumerate(self.entries) if was and entry.id == was.id), None)
+        if was is None:
+            self.cursor, self.top = 0, Place(0, 0)
+        # Once an entry is settled, the cursor stays among those that wait, if any do.
+        elif now is not None and (now < self._waiting or not self._waiting or not _waits(was)):
+            self.go_to(now, jump=False)
+        elif self._waiting:
+            self.go_to(min(self.cursor, self._waiting - 1), jump=False)
+        self.redraw()
+
+    def step_proposal(self, direction: int) -> bool:
+        if self._waiting:
+            self.go_to((self.cursor + direction) % self._waiting if self.cursor < self._waiting else 0)
+        return bool(self._waiting)
+
+    def text_of(self, index: int) -> str:
+        assert self.review
+        entry = self.entries[index]
+        if isinstance(entry, Proposal):
+            return proposal_text(self.review, entry, full=True)
+        return "\n".join([entry.id, *map(marked_up, changes_in(self.review.history, entry.number))])
+
+    def identity(self, index: int) -> Hashable:
+        assert self.review
+        entry, manuscript = self.entries[index], self.review.manuscript
+        state = (entry.id, entry.version, entry.status, self.picks(entry)) if isinstance(entry, Proposal) else entry
+        return state, manuscript.name, manuscript.revision, self._group_title(index)
+
+    def draw_above(self, index: int, width: int) -> list[Line]:
+        title = self._group_title(index)
+        return [[], clip([(title, self.inks.heading)], width), []] if title else [[]]
+
+    def draw(self, index: int, width: int) -> list[Line]:
+        assert self.review
+        entry, inks, document = self.entries[index], self.inks, self.review.manuscript.document
+        if isinstance(entry, Proposal):
+            return proposal_card(entry, self.review.assess(entry), document, width, inks, self.picks(entry))
+        changes = changes_in(self.review.history, entry.number)
+        what = _("changed on disk") if entry.origin == "outside" else _("your edit")
+        title: list[Run] = [(entry.id, inks.key), (f" {what}", inks.strong)]
+        title.append((_(" · undone") if entry.state == "undone" else "", inks.muted))
+        body = change_lines(changes[:_MOST_CHANGES], document, width - 2, inks)[1:]
+        body = body or wrap([(_("Only blank lines or a byte-order mark changed."), inks.muted)], width - 2)
+        more = len(changes) - _MOST_CHANGES
+        footer = (
+            [(ngettext("and {count} more block", "and {count} more blocks", more), inks.warning)] if more > 0 else []
+        )
+        return framed(title, body, footer, width, inks.accent if entry.state == "unseen" else inks.faint)
+
+    def empty_message(self) -> str:
+        return _("Nothing has been proposed or changed yet. In the reader, R asks the model for a rewrite.")
+
+    def _group_title(self, index: int) -> str:
+        if index == self._waiting:
+            return _("Earlier")
+        return "" if index else _("Awaiting you ({count})", count=self._waiting)
+
+
+def _waits(entry: Proposal | Revision) -> bool:
+    return entry.status == "pending" if isinstance(entry, Proposal) else entry.state == "unseen"

@@ -1,0 +1,51 @@
+"""The footer: the keys that work now, as many as fit."""
+
+from collections.abc import Iterable
+
+from rich.cells import cell_len
+from textual.binding import Binding
+from textual.keys import key_to_character
+
+from inkstand.widgets.bar import Bar, Ends, clicking
+from inkstand.widgets.lines import Run
+
+_NAMES = {"escape": "esc", "up": "↑", "down": "↓", "left": "←", "right": "→", "pagedown": "pgdn", "pageup": "pgup"}
+_ALWAYS_SHOWN = "app.help"
+
+
+def key_name(key: str) -> str:
+    key = key.strip()
+    character = key_to_character(key)
+    plain = character if character and character.isprintable() and character != " " else key
+    return _NAMES.get(key) or plain.replace("ctrl+", "^")
+
+
+def key_names(keys: str) -> str:
+    return " ".join(map(key_name, keys.split(",")))
+
+
+class KeyBar(Bar):
+    DEFAULT_CSS = "KeyBar { background: $background; }"
+
+    def on_mount(self) -> None:
+        self.screen.bindings_updated_signal.subscribe(self, lambda screen: self.refresh())
+
+    def ends(self) -> Ends:
+        shown: dict[str | None, Binding] = {}
+        for active in self.screen.active_bindings.values():
+            if active.binding.show and active.binding.id:
+                shown.setdefault(active.binding.id, active.binding)
+        right = self._hints([shown.pop(_ALWAYS_SHOWN)], self.size.width) if _ALWAYS_SHOWN in shown else []
+        room = self.size.width - sum(cell_len(text) for text, _style in right) - 2
+        return self._hints(shown.values(), room), right
+
+    def _hints(self, bindings: Iterable[Binding], room: int) -> list[Run]:
+        runs: list[Run] = []
+        for binding in bindings:
+            name, click = key_name(binding.key), clicking(f"app.simulate_key({binding.key!r})")
+            room -= cell_len(f"{name} {binding.description}") + (2 if runs else 0)
+            if room < 0:
+                break
+            runs += [("  " if runs else "", self.inks.text), (name, self.inks.key + click)]
+            runs.append((f" {binding.description}", self.inks.muted + click))
+        return runs

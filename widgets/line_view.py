@@ -1,0 +1,394 @@
+"""The one line view: a list of items, each drawn as lines only when it comes on screen.
+
+The place is an item and a line within it, so nothing off screen is ever measured, and a resize or a
+change elsewhere does not move the text.
+"""
+
+import re
+from collections.abc import Hashable
+from dataclasses import dataclass
+from itertools import chain
+from typing import ClassVar, NamedTuple
+
+from rich.cells import cell_len
+from rich.segment import Segment
+from textual import events
+from textual.cache import LRUCache
+from textual.message import Message
+from textual.strip import Strip
+
+from inkstand.core.base.i18n import _
+from inkstand.core.base.log import report_fault
+from inkstand.widgets.lines import Line, line_width, wrap
+from inkstand.widgets.view import View, key
+
+_GUTTER = 2
+_SCROLLBAR = 2
+_WHEEL_LINES = 3
+_LINES_ABOVE_A_JUMP = 3
+
+
+class Place(NamedTuple):
+    item: int
+    line: int
+
+
+class _Drawn(NamedTuple):
+    lines: list[Line]
+    """Each padded to the text's width."""
+    lead: int
+    """How many of them come before the item proper."""
+
+
+class LineView(View, can_focus=True):
+    """Subclasses give `count`, `draw` and `text_of`, and call `redraw` when their items change."""
+
+    ALLOW_SELECT = False
+    DEFAULT_CSS = "LineView { width: 1fr; height: 1fr; }"
+    BINDINGS = [
+        key("j,down", "step(1)", _("Down"), _("Move down"), id="view.down"),
+        key("k,up", "step(-1)", _("Up"), _("Move up"), id="view.up"),
+        key("space,pagedown", "page(1)", _("Page down"), _("Scroll a page down"), id="view.page_down"),
+        key("b,pageup", "page(-1)", _("Page up"), _("Scroll a page up"), id="view.page_up"),
+        key("g,home", "top", _("Top"), _("Go to the top"), id="view.top"),
+        key("G,end", "bottom", _("Bottom"), _("Go to the bottom"), id="view.bottom"),
+        key("slash", "search", _("Search"), _("Search this view"), id="view.search"),
+        key("n", "match(1)", _("Next match"), _("Go to the next match"), id="view.next_match"),
+        key("N", "match(-1)", _("Previous match"), _("Go to the previous match"), id="view.previous_match"),
+        key("v", "select", _("Select"), _("Start or end a selection"), id="view.select"),
+        key("y", "copy", _("Copy"), _("Copy the selection, or what the cursor is on"), id="view.copy"),
+        key("enter", "choose", _("Open"), _("Open what the cursor is on"), id="view.choose"),
+        key("escape", "clear", _("Clear"), _("End the selection or the search"), id="view.clear"),
+    ]
+    SPACED: ClassVar[bool] = True
+    """Whether a blank line parts the items."""
+    CURSOR: ClassVar[bool] = True
+    """Without a cursor, moving scrolls by line."""
+
+    @dataclass
+    class Moved(Message):
+        view: "LineView"
+
+    @dataclass
+    class Chosen(Message):
+        view: "LineView"
+        index: int
+
+    @dataclass
+    class SearchWanted(Message):
+        view: "LineView"
+
+    def __init__(self, *, measure: int | None = None, id: str | None = None) -> None:
+        """With a `measure`, the text is at most that wide, and centred."""
+        super().__init__(id=id)
+        self.cursor = 0
+        self.top = Place(0, 0)
+        self.anchor_item: int | None = None
+        """Where the selection began."""
+        self._measure = measure
+        self._pattern: re.Pattern[str] | None = None
+        self._cache: LRUCache[Hashable, _Drawn] = LRUCache(512)
+        self._frame: list[Strip] | None = None
+        self._frame_items: list[int] = []
+        self._jump_pending = False
+
+    @property
+    def count(self) -> int:
+        raise NotImplementedError
+
+    def draw(self, index: int, width: int) -> list[Line]:
+        raise NotImplementedError
+
+    def text_of(self, index: int) -> str:
+        """What is searched and copied."""
+        raise NotImplementedError
+
+    def identity(self, index: int) -> Hashable:
+        """Equal for as long as the item would be drawn the same."""
+        return self.text_of(index)
+
+    def draw_above(self, index: int, width: int) -> list[Line]:
+        """Lines that lead up to the item without being part of it."""
+        return [[]] if self.SPACED else []
+
+    def empty_message(self) -> str:
+        return ""
+
+    def before_frame(self) -> None:
+        """A chance to move the place just before it is drawn."""
+
+    def cursor_moved(self) -> None:
+        self.post_message(self.Moved(self))
+
+    @property
+    def selection(self) -> range:
+        anchor = self.cursor if self.anchor_item is None else self.anchor_item
+        return range(min(anchor, self.cursor), min(max(anchor, self.cursor) + 1, self.count))
+
+    @property
+    def shows_end(self) -> bool:
+        return not self.count or self.top >= self._last_top()
+
+    def redraw(self) -> None:
+        self.cursor = max(min(self.cursor, self.count - 1), 0)
+        self._frame = None
+        self.refresh()
+
+    def go_to(self, index: int, *, jump: bool = True) -> None:
+        """Put the cursor on an item and bring it on screen; after a `jump`, near the top."""
+        if not self.count:
+            return
+        index = max(min(index, self.count - 1), 0)
+        moved, self.cursor = index != self.cursor, index
+        self._jump_pending = not self.size.height
+        if self.size.height:
+            self._reveal(index, jump)
+        self.redraw()
+        if moved:
+            self.cursor_moved()
+
+    def scroll_lines(self, lines: int) -> None:
+        """The cursor follows if it would leave the screen."""
+        if not self.count:
+            return
+        self.top = self._advance(self._settled_top(), lines)
+        self.top = self._settled_top()
+        first = self.top.item
+        last = self._advance(self.top, self.size.height - 1)
+        last_item = last.item - (last.line < self._drawn(last.item).lead)
+        cursor = max(min(self.cursor, last_item), first)
+        moved, self.cursor = cursor != self.cursor, cursor
+        self.redraw()
+        if moved:
+            self.cursor_moved()
+
+    def stick_to_end(self) -> None:
+        if self.count and self.size.height:
+            self.cursor, self.top = self.count - 1, self._last_top()
+
+    def show_line(self, line: int) -> None:
+        """Scroll just enough to show this line of the cursor's item."""
+        wanted = Place(self.cursor, line + self._drawn(self.cursor).lead)
+        self.top = max(min(self.top, wanted), self._advance(wanted, 2 - self.size.height))
+        self.redraw()
+
+    def find(self, query: str) -> None:
+        """Case matters only if the query has a capital."""
+        words = r"\s+".join(map(re.escape, query.split()))
+        self._pattern = re.compile(words, 0 if query != query.lower() else re.IGNORECASE) if words else None
+        self._next_match(self.cursor, 1)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action == "clear":
+            return self.anchor_item is not None or self._pattern is not None
+        return self.CURSOR or action not in ("select", "choose")
+
+    def action_step(self, direction: int) -> None:
+        if not (self.CURSOR and self.count):
+            self.scroll_lines(direction)
+            return
+        drawn, top = self._drawn(self.cursor), self._settled_top()
+        bottom = self._advance(top, self.size.height - 1)
+        # An item taller than the screen is read through before the cursor leaves it.
+        if direction > 0 and bottom.item == self.cursor and (hidden := len(drawn.lines) - 1 - bottom.line):
+            self.scroll_lines(min(hidden, self.size.height // 2))
+        elif direction < 0 and top.item == self.cursor and top.line > drawn.lead:
+            self.scroll_lines(-min(top.line, self.size.height // 2))
+        else:
+            self.go_to(self.cursor + direction, jump=False)
+
+    def action_page(self, direction: int) -> None:
+        before = self._settled_top() if self.count else self.top
+        self.scroll_lines(direction * max(self.size.height - 2, 1))
+        if self.top == before:
+            self.go_to(self.count - 1 if direction > 0 else 0)
+
+    def action_top(self) -> None:
+        self.go_to(0)
+
+    def action_bottom(self) -> None:
+        self.go_to(self.count - 1)
+        self.stick_to_end()
+
+    def action_search(self) -> None:
+        self.post_message(self.SearchWanted(self))
+
+    def action_match(self, direction: int) -> None:
+        self._next_match(self.cursor + direction, direction)
+
+    def action_select(self) -> None:
+        self.anchor_item = self.cursor if self.anchor_item is None else None
+        self.redraw()
+
+    def action_copy(self) -> None:
+        if self.count:
+            items = self.selection if self.CURSOR else range(self.count)
+            self.app.copy_to_clipboard(("\n\n" if self.SPACED else "\n").join(map(self.text_of, items)))
+            self.notify(_("Copied."), timeout=1.5)
+        self.anchor_item = None
+        self.redraw()
+
+    def action_choose(self) -> None:
+        if self.count:
+            self.post_message(self.Chosen(self, self.cursor))
+
+    def action_clear(self) -> None:
+        self.anchor_item = self._pattern = None
+        self.redraw()
+
+    def on_resize(self) -> None:
+        if self.count and self.size.height and self.CURSOR:
+            self.go_to(self.cursor, jump=self._jump_pending)
+        self.redraw()
+
+    def on_focus(self) -> None:
+        self.redraw()
+
+    def on_blur(self) -> None:
+        self.redraw()
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._frame = None
+
+    def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
+        event.stop()
+        self.scroll_lines(_WHEEL_LINES)
+
+    def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
+        event.stop()
+        self.scroll_lines(-_WHEEL_LINES)
+
+    def on_click(self, event: events.Click) -> None:
+        offset = event.get_content_offset(self)
+        if offset is None:
+            return
+        if offset.x == self.size.width - 1:
+            self.go_to(round(offset.y / max(self.size.height - 1, 1) * (self.count - 1)))
+        elif offset.y < len(self._frame_items) and self._frame_items[offset.y] < self.count:
+            self.cursor = self._frame_items[offset.y]
+            self.redraw()
+            self.cursor_moved()
+            if event.chain > 1:
+                self.action_choose()
+
+    def render_line(self, y: int) -> Strip:
+        if self._frame is None or len(self._frame) != self.size.height:
+            self.before_frame()
+            self._frame = self._compose_frame()
+        return self._frame[y] if y < len(self._frame) else Strip.blank(self.size.width, self.paper)
+
+    @property
+    def text_width(self) -> int:
+        room = max(self.size.width - _GUTTER - _SCROLLBAR, 8)
+        return min(self._measure or room, room)
+
+    def _drawn(self, index: int) -> _Drawn:
+        width = self.text_width
+        identity = (self.identity(index), width, self.inks, paper := self.paper)
+        if (drawn := self._cache.get(identity)) is None:
+            try:
+                above, lines = self.draw_above(index, width), self.draw(index, width) or [[]]
+            except Exception as error:
+                above, lines = [[]], wrap([(report_fault(error), self.inks.error)], width)
+            padded = [
+                list(Segment.apply_style(Segment.adjust_line_length(line, width), paper)) for line in (*above, *lines)
+            ]
+            drawn = self._cache[identity] = _Drawn(padded, len(above))
+        return drawn
+
+    def _advance(self, place: Place, lines: int) -> Place:
+        item, line = place.item, place.line + lines
+        while line < 0 and item > 0:
+            item -= 1
+            line += len(self._drawn(item).lines)
+        while line >= (height := len(self._drawn(item).lines)) and item < self.count - 1:
+            item, line = item + 1, line - height
+        return Place(item, max(min(line, height - 1), 0))
+
+    def _end_of(self, index: int) -> Place:
+        return Place(index, len(self._drawn(index).lines) - 1)
+
+    def _last_top(self) -> Place:
+        return self._advance(self._end_of(self.count - 1), 1 - self.size.height)
+
+    def _settled_top(self) -> Place:
+        """The top, made valid again after items or sizes have changed."""
+        item = min(self.top.item, self.count - 1)
+        top = min(Place(item, self.top.line), self._end_of(item))
+        return min(top, self._last_top()) if self._advance(top, self.size.height).item == self.count - 1 else top
+
+    def _reveal(self, index: int, jump: bool) -> None:
+        top, start = self._settled_top(), Place(index, 0)
+        lowest = self._advance(self._end_of(index), 1 - self.size.height)
+        # Any top between these two shows the whole item, or nothing but the item.
+        low, high = sorted((lowest, start))
+        if jump and not lowest <= top <= start:
+            self.top = max(self._advance(start, -_LINES_ABOVE_A_JUMP), low) if lowest <= start else start
+        else:
+            self.top = max(min(top, high), low)
+
+    def _next_match(self, start: int, direction: int) -> None:
+        pattern, count = self._pattern, self.count
+        order = ((start + step * direction) % count for step in range(count))
+        found = next((index for index in order if pattern.search(self.text_of(index))), None) if pattern else None
+        if pattern and found is not None:
+            self.go_to(found)
+            drawn = self._drawn(found)
+            texts = ("".join(segment.text for segment in line) for line in drawn.lines[drawn.lead :])
+            self.show_line(next((number for number, text in enumerate(texts) if pattern.search(text)), 0))
+        elif pattern:
+            self.notify(_("No match."), timeout=1.5)
+        self.redraw()
+
+    def _compose_frame(self) -> list[Strip]:
+        (width, height), inks, text_width = self.size, self.inks, self.text_width
+        left = max((width - text_width - _GUTTER - _SCROLLBAR) // 2, 0)
+        right = " " * max(width - left - _GUTTER - text_width - 1, 0)
+        paper = self.paper
+        plain = Segment(" " * (left + _GUTTER), paper)
+        rows: list[Line] = []
+        self._frame_items = []
+        thumb = range(0)
+        if self.count:
+            self.top = top = self._settled_top()
+            bar = "▌" if self.anchor_item is None else "█"
+            marked = Segment(" " * left + bar + " ", paper + (inks.accent if self.has_focus else inks.faint))
+            selection = self.selection if self.CURSOR else range(0)
+            for index in range(top.item, self.count):
+                drawn, skip = self._drawn(index), top.line if index == top.item else 0
+                for number, line in enumerate(drawn.lines[skip : skip + height - len(rows)], skip):
+                    gutter = marked if index in selection and number >= drawn.lead else plain
+                    rows.append([gutter, *(self._with_matches(line) if self._pattern else line)])
+                    self._frame_items.append(index)
+                if len(rows) == height:
+                    break
+            thumb = self._thumb(top, height)
+        else:
+            for line in chain([[]], wrap([(self.empty_message(), inks.muted)], text_width)):
+                rows.append([plain, *Segment.apply_style(Segment.adjust_line_length(line, text_width), paper)])
+        rows += [[plain, Segment(" " * text_width, paper)]] * (height - len(rows))
+        ends = Segment(right + " ", paper), Segment(right + "▐", paper + inks.faint)
+        return [
+            Strip([*row, ends[y in thumb]], left + _GUTTER + text_width + len(right) + 1)
+            for y, row in enumerate(rows[:height])
+        ]
+
+    def _thumb(self, top: Place, height: int) -> range:
+        bottom = self._advance(top, height - 1)
+        start = (top.item + top.line / len(self._drawn(top.item).lines)) / self.count
+        end = (bottom.item + (bottom.line + 1) / len(self._drawn(bottom.item).lines)) / self.count
+        first = min(int(start * height), height - 1)
+        return range(0) if end - start >= 1 else range(first, max(round(end * height), first + 1))
+
+    def _with_matches(self, line: Line) -> Line:
+        text = "".join(segment.text for segment in line)
+        spans = [match.span() for match in self._pattern.finditer(text)] if self._pattern else []
+        if not spans:
+            return line
+        cuts = [cell_len(text[:edge]) for span in spans for edge in span]
+        parts = Segment.divide(line, [*cuts, line_width(line)])
+        picked = self.inks.picked
+        return [
+            s for n, part in enumerate(parts) for s in (Segment.apply_style(part, post_style=picked) if n % 2 else part)
+        ]

@@ -1,0 +1,115 @@
+"""The conversation so far, and the reply as it streams. Reasoning and tool results start folded."""
+
+from collections.abc import Hashable
+
+from inkstand.core.agent.conversation import Conversation, Message, Working
+from inkstand.core.base.i18n import _, ngettext
+from inkstand.core.paper.markdown import parse
+from inkstand.widgets.line_view import LineView
+from inkstand.widgets.lines import Line, Run, clip, indent, wrap
+from inkstand.widgets.typeset import typeset
+
+
+class Transcript(LineView):
+    def __init__(self, conversation: Conversation) -> None:
+        super().__init__()
+        self._messages = [message for message in conversation.messages if _is_shown(message)]
+        self._working = Working("")
+        self._unfolded: set[int] = set()
+        self._following = True
+        self._typeset: dict[Hashable, list[Line]] = {}
+
+    @property
+    def count(self) -> int:
+        return len(self._messages) + bool(self._working.activity)
+
+    def add(self, message: Message) -> None:
+        if _is_shown(message):
+            self._following = self._following or message["role"] == "user"
+            self._messages.append(message)
+        self.set_working(Working(self._working.activity))
+
+    def set_working(self, working: Working) -> None:
+        self._working = working
+        self.redraw()
+
+    def scroll_lines(self, lines: int) -> None:
+        self._following = False
+        super().scroll_lines(lines)
+        self._following = self.shows_end
+
+    def cursor_moved(self) -> None:
+        self._following = self.cursor == self.count - 1
+
+    def before_frame(self) -> None:
+        # Done once a frame, however many chunks have come since the last.
+        if self._following:
+            self.stick_to_end()
+
+    def action_choose(self) -> None:
+        self._unfolded ^= {self.cursor}
+        self._following = False
+        self.go_to(self.cursor, jump=False)
+
+    def text_of(self, index: int) -> str:
+        message = self._message(index)
+        return str(message.get("shown") or message["content"])
+
+    def identity(self, index: int) -> Hashable:
+        return index, index in self._unfolded, self._working if index == len(self._messages) else None
+
+    def draw(self, index: int, width: int) -> list[Line]:
+        message, inks, unfolded = self._message(index), self.inks, index in self._unfolded
+        if "keeps_from" in message:
+            return self._fold([(_("Earlier turns were compacted"), inks.muted)], message["content"], unfolded, width)
+        if message["role"] == "user":
+            text = message["content"] if unfolded else message["shown"]
+            return indent(wrap([(text, inks.strong)], width - 2), ("› ", inks.key), ("  ", inks.text))
+        if message["role"] == "notice":
+            return wrap([(message["content"], inks.accent)], width)
+        if message["role"] == "tool":
+            mark = ("✗ ", inks.error) if message["failed"] else ("✓ ", inks.success)
+            title = [
+                mark,
+                (message["name"], inks.code),
+                ("" if unfolded else " " + message["content"][:width], inks.muted),
+            ]
+            return self._fold(title, f"{message['arguments']}\n\n{message['content']}", unfolded, width)
+        lines: list[Line] = []
+        if reasoning := message.get("reasoning"):
+            title_text = ngettext("reasoning, {count} word", "reasoning, {count} words", len(reasoning.split()))
+            lines += self._fold([(title_text, inks.muted)], reasoning, unfolded, width)
+        lines += self._answer(message["content"], width)
+        if index == len(self._messages):
+            lines.append(clip([(f"… {self._working.activity}", inks.accent)], width))
+        return lines
+
+    def empty_message(self) -> str:
+        return _("Ask the model about the manuscript, or for changes to it. @ attaches a file; / lists commands.")
+
+    def _message(self, index: int) -> Message:
+        if index < len(self._messages):
+            return self._messages[index]
+        return {"role": "assistant", "content": self._working.text, "reasoning": self._working.reasoning}
+
+    def _answer(self, text: str, width: int) -> list[Line]:
+        """A streaming reply is drawn at every frame, so its finished blocks are remembered."""
+        drawn: dict[Hashable, list[Line]] = {}
+        lines: list[Line] = []
+        for block in parse(text, at_start=False).blocks:
+            identity = (block.text, width, self.inks)
+            drawn[identity] = self._typeset.get(identity) or typeset(block.kind, block.text, width, self.inks)
+            lines += [[], *drawn[identity]]
+        self._typeset = drawn
+        return lines[1:]
+
+    def _fold(self, title: list[Run], body: str, unfolded: bool, width: int) -> list[Line]:
+        head = clip([("▾ " if unfolded else "▸ ", self.inks.muted), *title], width)
+        inside = wrap([(body, self.inks.muted)], width - 2) if unfolded else []
+        return [head, *indent(inside, ("  ", self.inks.text))]
+
+
+def _is_shown(message: Message) -> bool:
+    if message["role"] == "user":
+        return bool(message["shown"]) or "keeps_from" in message
+    return bool(message["content"].strip() or message.get("reasoning"))

@@ -1,0 +1,70 @@
+"""What every view of ours has: inks, core events, and faults that end as messages."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any, TypeVar
+
+from rich.style import Style
+from textual.app import App
+from textual.binding import Binding
+from textual.widget import Widget
+
+from inkstand.core.base.errors import InkstandError
+from inkstand.core.base.events import Events
+from inkstand.core.base.log import report_fault
+from inkstand.themes.inks import Inks
+
+Event = TypeVar("Event")
+
+
+def key(
+    keys: str, action: str, label: str, tooltip: str, *, id: str, show: bool = False, priority: bool = False
+) -> Binding:
+    """Every key has an id, for the keymap, and a tooltip, from which help and the palette are written."""
+    return Binding(keys, action, label, show=show, tooltip=tooltip, id=id, priority=priority)
+
+
+@contextmanager
+def guarded(app: App[Any]) -> Iterator[None]:
+    """Show a refusal or a fault as a message, and carry on."""
+    try:
+        yield
+    except InkstandError as error:
+        app.notify(error.message, severity="error")
+    except Exception as error:
+        app.notify(report_fault(error), severity="error")
+
+
+@lru_cache(maxsize=1)
+def _inks(app: App[Any], theme: str) -> Inks:
+    return Inks(app.current_theme, colourless=app.no_color)
+
+
+class View(Widget):
+    def __init__(self, *, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self._subscriptions: list[Callable[[], None]] = []
+
+    @property
+    def inks(self) -> Inks:
+        return _inks(self.app, self.app.theme)
+
+    @property
+    def paper(self) -> Style:
+        """The background, which Textual does not add to lines that a widget draws itself."""
+        return self.visual_style.rich_style.background_style
+
+    def listen(self, events: Events, kind: type[Event], listener: Callable[[Event], object]) -> None:
+        """Call `listener` on each such event while this view is mounted."""
+        app = self.app
+
+        def deliver(event: Event) -> None:
+            with guarded(app):
+                listener(event)
+
+        self._subscriptions.append(events.subscribe(kind, deliver))
+
+    def on_unmount(self) -> None:
+        while self._subscriptions:
+            self._subscriptions.pop()()
