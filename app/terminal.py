@@ -5,12 +5,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from textual import events
 from textual.app import App
 from textual.command import Provider
 from textual.dom import DOMNode
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
 
+from inkstand.app.typeahead import Typeahead
 from inkstand.core.base.caller import Caller
 from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.events import Notice
@@ -52,6 +54,7 @@ class InkstandApp(App[None], inherit_bindings=False):
         self.bench = bench
         self.animation_level = "none"
         self._servers = servers
+        self._typeahead = Typeahead(self)
         self._early_messages: list[Callable[[], None]] | None = []
         """Textual shows no message that comes before the first frame, so those wait."""
         settings = bench.config.settings
@@ -85,6 +88,11 @@ class InkstandApp(App[None], inherit_bindings=False):
         if keymap := bench.config.settings.keymap:
             self.set_keymap(keymap)
             self.call_after_refresh(self._check_keymap, keymap)
+
+    async def on_event(self, event: events.Event) -> None:
+        typed = isinstance(event, events.Key | events.Paste) and not event.is_forwarded
+        if not typed or self._typeahead.admits(event):
+            await super().on_event(event)
 
     def on_ready(self) -> None:
         early, self._early_messages = self._early_messages or [], None

@@ -31,10 +31,12 @@ class KeyBar(Bar):
         self.screen.bindings_updated_signal.subscribe(self, lambda screen: self.refresh())
 
     def ends(self) -> Ends:
+        active = [each for each in self.screen.active_bindings.values() if each.binding.show and each.binding.id]
+        # The order is that of declaration, which a keymap would otherwise upset.
+        declared = [getattr(binding, "id", None) for each in active for binding in each.node.BINDINGS]
         shown: dict[str | None, Binding] = {}
-        for active in self.screen.active_bindings.values():
-            if active.binding.show and active.binding.id:
-                shown.setdefault(active.binding.id, active.binding)
+        for each in sorted(active, key=lambda each: [*declared, each.binding.id].index(each.binding.id)):
+            shown.setdefault(each.binding.id, each.binding)
         right = self._hints([shown.pop(_ALWAYS_SHOWN)], self.size.width) if _ALWAYS_SHOWN in shown else []
         room = self.size.width - sum(cell_len(text) for text, _style in right) - 2
         return self._hints(shown.values(), room), right

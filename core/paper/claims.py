@@ -1,7 +1,7 @@
 """The words that set how strong a claim is, in English and Chinese."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 # Each entry is one meaning. A change of form within an entry, such as "suggest" to "suggests", is no change.
 _ENGLISH = {
@@ -54,14 +54,26 @@ _CHINESE = (
 )
 
 
+# The few entries of several words, then any single word. Trying each entry at each place is much slower.
+_CANDIDATE = (
+    r"(?:due|leads?|led|leading)\s+to\b|result(?:s|ed|ing)?\s+in\b|state[-\s]of[-\s]the[-\s]art"
+    r"|(?:non|up|down)-(?:sig|reg)[a-z]+|can(?=not\b)|[a-z]+n['’]t|[a-z]+"
+)
+
+
 @cache
-def _lexicon() -> re.Pattern[str]:
-    english = "|".join(f"({entry})" for entries in _ENGLISH.values() for entry in entries.split())
-    chinese = "|".join(f"({entry})" for entry in _CHINESE.split())
-    return re.compile(rf"(?<![a-z])(?:{english})(?![a-z])|(?=[^\x00-\x7f])(?:{chinese})", re.IGNORECASE)
+def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
+    entries = [*(entry for family in _ENGLISH.values() for entry in family.split()), *_CHINESE.split()]
+    candidates = rf"{_CANDIDATE}|(?=[^\x00-\x7f])(?:{'|'.join(_CHINESE.split())})"
+    return re.compile(candidates, re.IGNORECASE), re.compile("|".join(f"({entry})" for entry in entries))
+
+
+@lru_cache(maxsize=65536)
+def _meaning(word: str) -> int | None:
+    entry = _patterns()[1].fullmatch(word.lower())
+    return entry.lastindex if entry else None
 
 
 def find_claim_words(text: str) -> list[tuple[int, str]]:
     """Each word in order, with a number that stands for its meaning."""
-    text = re.sub(r"\b(can)(not)\b", r"\1 \2", text, flags=re.IGNORECASE)
-    return [(match.lastindex or 0, " ".join(match[0].split())) for match in _lexicon().finditer(text)]
+    return [(meaning, " ".join(word.split())) for word in _patterns()[0].findall(text) if (meaning := _meaning(word))]

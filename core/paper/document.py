@@ -3,7 +3,9 @@
 import re
 from bisect import bisect_right
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import chain
+from operator import itemgetter
 from typing import NamedTuple
 
 from inkstand.core.base.errors import InkstandError
@@ -40,7 +42,7 @@ class Document:
 
     @property
     def source(self) -> str:
-        return "".join([self.lead, *(part for block in self.blocks for part in (block.text, block.gap))])
+        return "".join([self.lead, *chain.from_iterable(map(itemgetter(2, 3), self.blocks))])
 
     @cached_property
     def positions(self) -> dict[str, int]:
@@ -90,6 +92,7 @@ class Document:
         return found[0] if (found := LINE_END.search(self.lead)) else "\n"
 
 
+@lru_cache(maxsize=16384)
 def heading_parts(text: str) -> tuple[int, str]:
     """A heading's level, and its title without markers or attributes."""
     lines = LINE_END.split(text)

@@ -31,26 +31,21 @@ _SCANNERS: dict[str, Callable[[str], Sequence[tuple[Hashable, str]]]] = {
 }
 
 
-def find_evidence(changes: Sequence[Change], document: Document) -> Evidence:
-    evidence: Evidence = {}
+def find_evidence(changes: Sequence[Change], document: Document, known: Evidence | None = None) -> Evidence:
+    """`known` is earlier evidence for the same changes; then only what the rest of the text bears on is redone."""
+    evidence = _from_words(changes) if known is None else {flag: known[flag] for flag in _SCANNERS if flag in known}
 
     def note(flag: str, before: Sequence[str], after: Sequence[str]) -> None:
         sides = evidence.setdefault(flag, {"before": [], "after": []})
         sides["before"] += before
         sides["after"] += after
 
-    # A moved block's words are the same, so only its structure is flagged.
-    removed = {change.before for change in changes if not change.after}
-    moved = {change.after for change in changes if not change.before} & removed
-    worded = [change for change in changes if (change.before or change.after) not in moved]
-    for flag, scan in _SCANNERS.items():
-        for change in worded:
-            before, after = scan(change.before), scan(change.after)
-            if [key for key, _token in before] != [key for key, _token in after]:
-                note(flag, [token for _key, token in before], [token for _key, token in after])
-    if unresolved := _unresolved(worded, document):
-        note("figures", [], [])
-        evidence["figures"]["unresolved"] = unresolved
+    figures = {side: evidence.get("figures", {}).get(side, []) for side in ("before", "after")}
+    if unresolved := _unresolved(_worded(changes), document):
+        figures["unresolved"] = unresolved
+    evidence["figures"] = figures
+    if not any(figures.values()):
+        del evidence["figures"]
     for change in changes:
         position = document.positions[change.block_id]
         methods = [title for title in document.sections_above(position) if _METHODS.search(title)]
@@ -63,6 +58,25 @@ def find_evidence(changes: Sequence[Change], document: Document) -> Evidence:
         count, new_count = len(words(change.before)), len(words(change.after))
         if change.after and new_count * 3 < count * 2:
             note("shrink", [f"{count} words"], [f"{new_count} words"])
+    return {flag: evidence[flag] for flag in (*_SCANNERS, "methods", "structure", "shrink") if flag in evidence}
+
+
+def _worded(changes: Sequence[Change]) -> list[Change]:
+    """A moved block's words are the same, so only its structure is flagged."""
+    removed = {change.before for change in changes if not change.after}
+    moved = {change.after for change in changes if not change.before} & removed
+    return [change for change in changes if (change.before or change.after) not in moved]
+
+
+def _from_words(changes: Sequence[Change]) -> Evidence:
+    evidence: Evidence = {}
+    for flag, scan in _SCANNERS.items():
+        scanned = [(scan(change.before), scan(change.after)) for change in _worded(changes)]
+        if differing := [pair for pair in scanned if [t[0] for t in pair[0]] != [t[0] for t in pair[1]]]:
+            evidence[flag] = {
+                name: [token for pair in differing for _key, token in pair[side]]
+                for side, name in enumerate(("before", "after"))
+            }
     return evidence
 
 

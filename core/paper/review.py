@@ -70,7 +70,7 @@ class Review:
         assessment = Assessment(proposal.changes, proposal.evidence)
         if proposal.status == "pending":
             try:
-                assessment = _assess(proposal.edits, document)
+                assessment = _assess(proposal, document)
             except InkstandError as error:
                 assessment = replace(assessment, blocker=error.with_traceback(None))
         self._assessed[proposal.number] = (proposal, document, assessment)
@@ -252,8 +252,9 @@ class Review:
         return pinned
 
     def _save(self, draft: Proposal, edits: Sequence[Edit]) -> Proposal:
-        assessment = _assess(edits, self.manuscript.document)
-        proposal = replace(draft, edits=tuple(edits), changes=assessment.changes, evidence=assessment.evidence)
+        draft = replace(draft, edits=tuple(edits))
+        assessment = _assess(draft, self.manuscript.document)
+        proposal = replace(draft, changes=assessment.changes, evidence=assessment.evidence)
         self.history.save_proposal(proposal)
         self._assessed[proposal.number] = (proposal, self.manuscript.document, assessment)
         return proposal
@@ -263,23 +264,23 @@ class Review:
         if dropped:
             changes = resolve(pin(_without(changes, dropped), document), document)
         result = self.history.named(apply(document, changes))
-        evidence = _evidence(changes, document)
+        evidence = _evidence(proposal, changes, document)
         accepted = replace(proposal, status="accepted", time=time.time(), changes=tuple(changes), evidence=evidence)
         return Step(result, "accept", accepted)
 
 
-def _assess(edits: Sequence[Edit], document: Document) -> Assessment:
-    changes = resolve(edits, document)
+def _assess(proposal: Proposal, document: Document) -> Assessment:
+    changes = resolve(proposal.edits, document)
     if apply(document, changes).blocks == document.blocks:
         raise InkstandError("no_op", _("Together, these edits would change nothing."))
-    return Assessment(tuple(changes), _evidence(changes, document))
+    return Assessment(tuple(changes), _evidence(proposal, changes, document))
 
 
-def _evidence(changes: Sequence[Change], document: Document) -> Evidence:
+def _evidence(proposal: Proposal, changes: Sequence[Change], document: Document) -> Evidence:
     # Its patterns take a while to compile, and opening a manuscript needs none of them.
     from inkstand.core.paper.flags import find_evidence
 
-    return find_evidence(changes, document)
+    return find_evidence(changes, document, proposal.evidence if tuple(changes) == proposal.changes else None)
 
 
 def _is_no_op(change: Change, text: str, base: Document) -> bool:

@@ -1,7 +1,7 @@
 """Makes the next document from the last: by changes, by a new source, or by taking a revision back."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from rapidfuzz import process
 from rapidfuzz.fuzz import ratio
@@ -37,11 +37,15 @@ def apply(document: Document, changes: Sequence[Change]) -> Document:
         touched += range(len(blocks) - 1, len(blocks) + len(fresh) + 1)
         blocks += fresh
     blocks += document.blocks[at:]
+    return _checked(document.lead, blocks, touched)
+
+
+def _checked(lead: str, blocks: list[Block], touched: list[int]) -> Document:
     inside = sorted({position for position in touched if 0 <= position < len(blocks)})
     runs = [[position for _n, position in run] for _key, run in groupby(enumerate(inside), lambda p: p[1] - p[0])]
     for run in reversed(runs):
         blocks[run[0] : run[-1] + 1] = _as_parsed(blocks[run[0] : run[-1] + 1], at_start=run[0] == 0)
-    return Document(document.lead, tuple(blocks))
+    return Document(lead, tuple(blocks))
 
 
 def follow(source: str, *earlier: Document) -> Document:
@@ -86,7 +90,16 @@ def take_back(before: Document, after: Document, present: Document) -> Document:
     restored = Document(
         before.lead if present.lead == after.lead else present.lead, _respaced(blocks, before, after, present)
     )
-    return follow(restored.source, restored)
+    # Only what came back, and its neighbours, can read differently than it did.
+    standing = set(present.blocks)
+    touched = [at + side for at, block in enumerate(restored.blocks) if block not in standing for side in (-1, 0, 1)]
+    touched += [
+        restored.positions[b.id] for a, b in pairwise(present.blocks) if a.id in arrived and b.id not in arrived
+    ]
+    try:
+        return _checked(restored.lead, list(restored.blocks), [*touched, *(at - 1 for at in touched)])
+    except InkstandError:
+        return follow(restored.source, restored)
 
 
 def _with_returned(kept: list[Block], before: Document, left: set[str]) -> Iterator[Block]:

@@ -67,7 +67,7 @@ class Terminal:
         """Milliseconds from the launch until `text` has been written to the screen."""
         seen = b""
         while text.encode() not in seen:
-            if not select.select([self.master], [], [], 120)[0]:
+            if not select.select([self.master], [], [], 30)[0]:
                 raise TimeoutError(f"never saw {text!r}")
             seen = seen[-200:] + os.read(self.master, 1 << 16)
         return (time.perf_counter() - self.started) * 1000

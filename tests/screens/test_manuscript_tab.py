@@ -9,7 +9,7 @@ from inkstand.core.workbench import Workbench
 from inkstand.widgets import reader
 from support.model_server import rewrites, says
 from support.papers import PAPER, on_disk, open_paper, propose, swap
-from support.screen import running, text_on, until, words_on
+from support.screen import burst, running, text_on, until, words_on
 
 LONG = "\n\n".join(f"## Part {n}\n\nText of part {n}. " + "More words. " * 60 for n in range(200))
 
@@ -34,6 +34,20 @@ async def test_rewrite_accept_and_undo(served, server):
         assert on_disk(review) == PAPER.replace("quickly", "fast")
         await pilot.press("u")
         assert (on_disk(review), review.proposal("P1").status) == (PAPER, "pending")
+
+
+async def test_keys_that_arrive_in_a_burst_reach_what_they_were_meant_for(served, server):
+    review = open_paper(served)
+    propose(review, swap("b3", "spring", "autumn"))
+    server.will(rewrites("We saw the same in fall."), says("Hello."))
+    async with running(served, "paper.md") as pilot:
+        burst(pilot, "right_square_bracket", "R", *"rather", "enter")
+        await until(pilot, "spring fall")
+        burst(pilot, "e", *"aura", "ctrl+s", "i", *"aura", "enter")
+        await until(pilot, "Hello.")
+    assert "Instruction: rather" in server.requests[0]["messages"][1]["content"]
+    assert server.requests[1]["messages"][1]["content"].startswith("aura\n")
+    assert (review.pending[0].changes[0].after, on_disk(review)) == ("auraWe saw the same in fall.", PAPER)
 
 
 async def test_a_rewrite_can_be_interrupted(served, server):

@@ -91,7 +91,7 @@ async def test_commands_complete_and_a_theme_is_saved(bench, root):
     (config_folder() / "themes" / "broken.toml").write_text('primary = "no colour"')
     (root / "paper.md").write_text(PAPER)
     async with running(bench) as pilot:
-        await until(pilot, "broken.toml")
+        await until(pilot, "was left out")
         await pilot.press("i", *"/th", "tab", *"sepia", "enter", *"/op", "tab", *"paper.md", "enter")
         await until(pilot, "The cells grew")
         assert (pilot.app.theme, 'theme = "sepia"' in bench.config.user_file.read_text()) == ("sepia", True)

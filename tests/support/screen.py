@@ -3,6 +3,8 @@
 import asyncio
 from contextlib import asynccontextmanager
 
+from textual.events import Key
+
 from inkstand.app.terminal import InkstandApp
 
 
@@ -12,6 +14,12 @@ async def running(bench, name=None, size=(100, 30), servers=()):
     async with app.run_test(size=size, notifications=True) as pilot:
         await pilot.pause()
         yield pilot
+
+
+def burst(pilot, *keys):
+    """Keys that arrive together, without the pause that `pilot.press` leaves after each."""
+    for key in keys:
+        pilot.app.post_message(Key(key, key if len(key) == 1 else None))
 
 
 def text_on(pilot):

@@ -53,6 +53,7 @@ def test_maths(tex, text):
     [
         ("A *b* `c`\n[d](u) [@e, p. 2] H~2~O[^1] \\*", ["A b c d [e, p. 2] H₂O¹ *"]),
         ("It costs $5 or $6, me@x.org.", ["It costs $5 or $6, me@x.org."]),
+        ("[A]{.b c=1} {## text ##} {x, y}", ["[A] {## text ##} {x, y}"]),
         ("3. a\n   - b\n4. c", ["3. a", "   • b", "4. c"]),
         ("| a | n |\n|——|——:|\n| xx | 10 |", ["━━━━━━", "a    n", "──────", "xx  10", "━━━━━━"]),
         ("::: note\nText\n:::", ["│ note", "│ Text"]),

@@ -36,6 +36,8 @@ AROUND = "{}\n\n![One.](a.png){{#fig-a}}\n\n![Two.](b.png){{#fig-b}}\n"
         ("见图1。", "见图2。", "figures"),
         ("See @fig-a and Figure 2 hear.", "See @fig-a and Figure 2 here.", ""),
         ("See @fig-gone hear.", "See @fig-gone here.", "figures"),
+        ("It does work.", "It doesn’t work.", "claim-language"),
+        ("X comes with Y.", "X leads\nto Y.", "claim-language"),
         ("It may help.", "It does help.", "claim-language"),
         ("It is not so.", "It is just so.", "claim-language"),
         ("X is associated with Y.", "X then causes this Y.", "claim-language"),
