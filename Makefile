@@ -8,7 +8,7 @@ demo: $(VENV)/.run
 	$(BIN)/inkstand demo
 
 test: $(VENV)/.dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --quiet
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -16,8 +16,9 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Name groups to run only some, as in: make bench ONLY="launch review"
+# Compiled first, as an installed wheel is. Name groups to run only some, as in: make bench ONLY="launch review"
 bench: $(VENV)/.dev
+	$(BIN)/python -m compileall -q src/inkstand/*/ tests/bench
 	PYTHONPATH=tests $(BIN)/python -m bench $(ONLY)
 
 snapshots: $(VENV)/.dev

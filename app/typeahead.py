@@ -9,6 +9,7 @@ from collections import deque
 from typing import Any
 
 from textual.app import App
+from textual.dom import DOMNode
 from textual.events import Event
 from textual.message_pump import MessagePump
 
@@ -42,7 +43,8 @@ class Typeahead:
 
     async def _settle(self) -> None:
         """Follow the key's own path, from the focus up to the app, until the focus has stopped moving."""
-        app, path = self._app, None
+        app = self._app
+        path: list[DOMNode] = []
         await _drained(app)
         while app.screen_stack and path != (path := (app.focused or app.screen).ancestors_with_self):
             for node in (*path, app, app):
@@ -51,5 +53,5 @@ class Typeahead:
 
 async def _drained(node: MessagePump) -> None:
     reached = asyncio.get_running_loop().create_future()
-    if node.call_later(reached.set_result, None):
+    if node.call_later(lambda: reached.set_result(None)):
         await asyncio.wait([reached], timeout=_LONGEST_WAIT)

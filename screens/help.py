@@ -27,6 +27,7 @@ class Action(NamedTuple):
     action: str
     node: DOMNode | None
     """Where it runs; None if it cannot be run from the palette."""
+    id: str = ""
 
 
 class HasActions(Protocol):
@@ -39,7 +40,12 @@ def key_actions(
     for binding in bindings:
         if isinstance(binding, Binding):
             yield Action(
-                group, key_names(keymap.get(binding.id or "", binding.key)), binding.tooltip, binding.action, node
+                group,
+                key_names(keymap.get(binding.id or "", binding.key)),
+                binding.tooltip,
+                binding.action,
+                node,
+                binding.id or "",
             )
 
 
@@ -71,7 +77,7 @@ class _Listing(LineView):
 
     def draw(self, index: int, width: int) -> list[Line]:
         action, inks = self._actions[index], self.inks
-        lines = wrap([(action.description, inks.text)], width - _KEY_COLUMN)
+        lines = wrap([(action.description, inks.text), (f"  {action.id}", inks.muted)], width - _KEY_COLUMN)
         return indent(lines, (f"{action.keys:{_KEY_COLUMN - 1}} ", inks.key), (" " * _KEY_COLUMN, inks.text))
 
 

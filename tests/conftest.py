@@ -1,4 +1,5 @@
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,11 @@ from support.model_server import ModelServer
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 SNAPSHOTS = Path(__file__).parents[1] / "snapshots"
+_serialize = SVGImageExtension.serialize
+# Without its web fonts, a picture fetches nothing when it is opened.
+SVGImageExtension.serialize = lambda *arguments, **options: re.sub(
+    r"@font-face \{[^}]*\}\s*", "", _serialize(*arguments, **options)
+)
 SVGImageExtension.dirname = classmethod(lambda cls, *, test_location: str(SNAPSHOTS / test_location.basename))
 
 

@@ -4,27 +4,26 @@ The place is an item and a line within it, so nothing off screen is ever measure
 change elsewhere does not move the text.
 """
 
+import asyncio
 import re
 from collections.abc import Hashable
 from dataclasses import dataclass
-from itertools import chain
 from typing import ClassVar, NamedTuple
 
-from rich.cells import cell_len
-from rich.segment import Segment
 from textual import events
 from textual.cache import LRUCache
+from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
 
 from inkstand.core.base.i18n import _
 from inkstand.core.base.log import report_fault
-from inkstand.widgets.lines import Line, line_width, wrap
+from inkstand.widgets.lines import Line, wrap
+from inkstand.widgets.painter import MARGINS, Painter, Row, with_matches
 from inkstand.widgets.view import View, key
 
-_GUTTER = 2
-_SCROLLBAR = 2
 _WHEEL_LINES = 3
+_DRAW_AHEAD_SECONDS = 0.005
 _LINES_ABOVE_A_JUMP = 3
 
 
@@ -35,7 +34,6 @@ class Place(NamedTuple):
 
 class _Drawn(NamedTuple):
     lines: list[Line]
-    """Each padded to the text's width."""
     lead: int
     """How many of them come before the item proper."""
 
@@ -89,6 +87,7 @@ class LineView(View, can_focus=True):
         self._pattern: re.Pattern[str] | None = None
         self._cache: LRUCache[Hashable, _Drawn] = LRUCache(512)
         self._frame: list[Strip] | None = None
+        self._painter = Painter()
         self._frame_items: list[int] = []
         self._jump_pending = False
 
@@ -133,6 +132,10 @@ class LineView(View, can_focus=True):
         self.cursor = max(min(self.cursor, self.count - 1), 0)
         self._frame = None
         self.refresh()
+
+    def forget(self, index: int) -> None:
+        """Drop an item's drawn lines, if it changes too often for its old states to be worth keeping."""
+        self._cache.discard((self.identity(index), self.text_width, self.inks))
 
     def go_to(self, index: int, *, jump: bool = True) -> None:
         """Put the cursor on an item and bring it on screen; after a `jump`, near the top."""
@@ -273,29 +276,41 @@ class LineView(View, can_focus=True):
                 self.action_choose()
 
     def render_line(self, y: int) -> Strip:
-        if self._frame is None or len(self._frame) != self.size.height:
-            self.before_frame()
-            self._frame = self._compose_frame()
-        return self._frame[y] if y < len(self._frame) else Strip.blank(self.size.width, self.paper)
+        frame = self._current_frame()
+        return frame[y] if y < len(frame) else Strip.blank(self.size.width, self.paper)
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        if self.styles.gutter.totals != (0, 0):
+            return super().render_lines(crop)
+        # With no border or padding to add, the strips go out as they are, and keep their own caches.
+        strips = [self.render_line(y) for y in crop.line_range]
+        background = self.background_colors[1]
+        for line_filter in self.get_line_filters():
+            strips = [strip.apply_filter(line_filter, background) for strip in strips]
+        return [strip.crop(crop.x, crop.right) for strip in strips]
 
     @property
     def text_width(self) -> int:
-        room = max(self.size.width - _GUTTER - _SCROLLBAR, 8)
+        room = max(self.size.width - MARGINS, 8)
         return min(self._measure or room, room)
 
     def _drawn(self, index: int) -> _Drawn:
         width = self.text_width
-        identity = (self.identity(index), width, self.inks, paper := self.paper)
+        identity = (self.identity(index), width, self.inks)
         if (drawn := self._cache.get(identity)) is None:
             try:
                 above, lines = self.draw_above(index, width), self.draw(index, width) or [[]]
             except Exception as error:
                 above, lines = [[]], wrap([(report_fault(error), self.inks.error)], width)
-            padded = [
-                list(Segment.apply_style(Segment.adjust_line_length(line, width), paper)) for line in (*above, *lines)
-            ]
-            drawn = self._cache[identity] = _Drawn(padded, len(above))
+            drawn = self._cache[identity] = _Drawn([*above, *lines], len(above))
         return drawn
+
+    def _draw_ahead(self, frame: list[Strip]) -> None:
+        """Between key presses, draw what the next one will show."""
+        if frame is self._frame and self.is_attached:
+            for index in (self._frame_items[-1] + 1, self._frame_items[-1] + 2, self.top.item - 1):
+                if 0 <= index < self.count:
+                    self._drawn(index)
 
     def _advance(self, place: Place, lines: int) -> Place:
         item, line = place.item, place.line + lines
@@ -341,38 +356,38 @@ class LineView(View, can_focus=True):
             self.notify(_("No match."), timeout=1.5)
         self.redraw()
 
-    def _compose_frame(self) -> list[Strip]:
-        (width, height), inks, text_width = self.size, self.inks, self.text_width
-        left = max((width - text_width - _GUTTER - _SCROLLBAR) // 2, 0)
-        right = " " * max(width - left - _GUTTER - text_width - 1, 0)
-        paper = self.paper
-        plain = Segment(" " * (left + _GUTTER), paper)
-        rows: list[Line] = []
+    def _current_frame(self) -> list[Strip]:
+        if self._frame is None or len(self._frame) != self.size.height:
+            try:
+                self.before_frame()
+                rows = self._rows()
+            except Exception as error:
+                rows = list(map(Row, wrap([(report_fault(error), self.inks.error)], self.text_width)))
+            self._frame = self._painter.paint(rows, self.size, self.text_width, self.inks, self.paper)
+            if self.has_focus and self._frame_items:
+                asyncio.get_running_loop().call_later(_DRAW_AHEAD_SECONDS, self._draw_ahead, self._frame)
+        return self._frame
+
+    def _rows(self) -> list[Row]:
+        height, inks = self.size.height, self.inks
         self._frame_items = []
-        thumb = range(0)
-        if self.count:
-            self.top = top = self._settled_top()
-            bar = "▌" if self.anchor_item is None else "█"
-            marked = Segment(" " * left + bar + " ", paper + (inks.accent if self.has_focus else inks.faint))
-            selection = self.selection if self.CURSOR else range(0)
-            for index in range(top.item, self.count):
-                drawn, skip = self._drawn(index), top.line if index == top.item else 0
-                for number, line in enumerate(drawn.lines[skip : skip + height - len(rows)], skip):
-                    gutter = marked if index in selection and number >= drawn.lead else plain
-                    rows.append([gutter, *(self._with_matches(line) if self._pattern else line)])
-                    self._frame_items.append(index)
-                if len(rows) == height:
-                    break
-            thumb = self._thumb(top, height)
-        else:
-            for line in chain([[]], wrap([(self.empty_message(), inks.muted)], text_width)):
-                rows.append([plain, *Segment.apply_style(Segment.adjust_line_length(line, text_width), paper)])
-        rows += [[plain, Segment(" " * text_width, paper)]] * (height - len(rows))
-        ends = Segment(right + " ", paper), Segment(right + "▐", paper + inks.faint)
-        return [
-            Strip([*row, ends[y in thumb]], left + _GUTTER + text_width + len(right) + 1)
-            for y, row in enumerate(rows[:height])
-        ]
+        if not self.count:
+            return [Row(line) for line in ([], *wrap([(self.empty_message(), inks.muted)], self.text_width))]
+        self.top = top = self._settled_top()
+        mark = ("▌" if self.anchor_item is None else "█", inks.accent if self.has_focus else inks.faint)
+        selection, thumb = self.selection if self.CURSOR else range(0), self._thumb(top, height)
+        rows: list[Row] = []
+        for index in range(top.item, self.count):
+            drawn, skip = self._drawn(index), top.line if index == top.item else 0
+            for number, line in enumerate(drawn.lines[skip : skip + height - len(rows)], skip):
+                shown = with_matches(line, self._pattern, inks.picked) if self._pattern else line
+                rows.append(
+                    Row(shown, mark if index in selection and number >= drawn.lead else None, len(rows) in thumb)
+                )
+                self._frame_items.append(index)
+            if len(rows) == height:
+                break
+        return rows
 
     def _thumb(self, top: Place, height: int) -> range:
         bottom = self._advance(top, height - 1)
@@ -380,15 +395,3 @@ class LineView(View, can_focus=True):
         end = (bottom.item + (bottom.line + 1) / len(self._drawn(bottom.item).lines)) / self.count
         first = min(int(start * height), height - 1)
         return range(0) if end - start >= 1 else range(first, max(round(end * height), first + 1))
-
-    def _with_matches(self, line: Line) -> Line:
-        text = "".join(segment.text for segment in line)
-        spans = [match.span() for match in self._pattern.finditer(text)] if self._pattern else []
-        if not spans:
-            return line
-        cuts = [cell_len(text[:edge]) for span in spans for edge in span]
-        parts = Segment.divide(line, [*cuts, line_width(line)])
-        picked = self.inks.picked
-        return [
-            s for n, part in enumerate(parts) for s in (Segment.apply_style(part, post_style=picked) if n % 2 else part)
-        ]

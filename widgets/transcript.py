@@ -1,5 +1,6 @@
 """The conversation so far, and the reply as it streams. Reasoning and tool results start folded."""
 
+import asyncio
 from collections.abc import Hashable
 
 from inkstand.core.agent.conversation import Conversation, Message, Working
@@ -9,12 +10,16 @@ from inkstand.widgets.line_view import LineView
 from inkstand.widgets.lines import Line, Run, clip, indent, wrap
 from inkstand.widgets.typeset import typeset
 
+_STREAM_SECONDS = 0.1
+"""A streaming reply is redrawn this often, so that it leaves the screen free for keys."""
+
 
 class Transcript(LineView):
     def __init__(self, conversation: Conversation) -> None:
         super().__init__()
         self._messages = [message for message in conversation.messages if _is_shown(message)]
-        self._working = Working("")
+        self._working = self._latest = Working("")
+        self._timer: asyncio.TimerHandle | None = None
         self._unfolded: set[int] = set()
         self._following = True
         self._typeset: dict[Hashable, list[Line]] = {}
@@ -27,10 +32,23 @@ class Transcript(LineView):
         if _is_shown(message):
             self._following = self._following or message["role"] == "user"
             self._messages.append(message)
-        self.set_working(Working(self._working.activity))
+        self._latest = Working(self._latest.activity)
+        self._catch_up()
 
     def set_working(self, working: Working) -> None:
-        self._working = working
+        self._latest = working
+        if not (working.activity and self._working.activity):
+            self._catch_up()
+        elif self._timer is None:
+            self._timer = asyncio.get_running_loop().call_later(_STREAM_SECONDS, self._catch_up)
+
+    def _catch_up(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._timer = None
+        if self.is_attached:
+            self.forget(len(self._messages))
+        self._working = self._latest
         self.redraw()
 
     def scroll_lines(self, lines: int) -> None:

@@ -1,6 +1,7 @@
 """`inkstand [PATH]` and `inkstand demo`."""
 
 import gc
+import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -39,9 +40,16 @@ def demo(folder: Path, no_open: bool) -> None:
         _show(folder, folder.absolute() / PAPER)
 
 
-def _show(root: Path, path: Path | None) -> None:
+def prepare_for_textual() -> None:
+    """To be called before Textual is imported."""
     # Start-up makes many objects and no garbage; collecting meanwhile costs a tenth of the launch.
     gc.disable()
+    # At Textual's 60, a key that follows a streamed word waits up to 16 ms for its frame. Idle, no timer runs.
+    os.environ.setdefault("TEXTUAL_FPS", "1000")
+
+
+def _show(root: Path, path: Path | None) -> None:
+    prepare_for_textual()
 
     async def show(bench: "Workbench") -> None:
         from inkstand.app.terminal import InkstandApp
@@ -60,3 +68,5 @@ def _show(root: Path, path: Path | None) -> None:
 def _collect_again() -> None:
     gc.freeze()
     gc.enable()
+    # Keys are read by a thread, which would otherwise wait 5 ms for its turn, several times a key.
+    sys.setswitchinterval(0.0005)

@@ -4,10 +4,10 @@ import os
 import sys
 from pathlib import Path
 
-from textual.app import App
-
 
 def signal_frames(descriptor, view_class, place):
+    from textual.app import App
+
     painted = shown = None
     render_line, display = view_class.render_line, App._display
 
@@ -37,6 +37,9 @@ def main(which, descriptor, *arguments):
         app.run()
     else:
         from inkstand.app.cli import main
+        from inkstand.app.commands.workbench import prepare_for_textual
+
+        prepare_for_textual()
         from inkstand.widgets.reader import Reader
 
         signal_frames(int(descriptor), Reader, lambda view: (view.cursor, view.top))
