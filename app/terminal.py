@@ -12,6 +12,7 @@ from textual.dom import DOMNode
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
 
+from inkstand.app.tabs import tabs_for
 from inkstand.app.typeahead import Typeahead
 from inkstand.core.base.caller import Caller
 from inkstand.core.base.errors import InkstandError
@@ -22,8 +23,6 @@ from inkstand.core.tools.approval import Answer, Request
 from inkstand.core.workbench import Workbench
 from inkstand.screens import jobs
 from inkstand.screens.main import MainScreen
-from inkstand.screens.manuscript.tab import ManuscriptTab
-from inkstand.screens.tab import Tab
 from inkstand.themes.palettes import load_themes
 from inkstand.widgets.view import guarded, key
 
@@ -71,12 +70,10 @@ class InkstandApp(App[None], inherit_bindings=False):
             )
             raise InkstandError("bad_setting", " ".join([message, *self._theme_faults]))
         self.theme = settings.interface.theme
-        if path and not settings.manuscripts.enabled:
-            raise InkstandError("bad_setting", _("Manuscripts are switched off (manuscripts.enabled)."))
-        self._tabs: list[Tab] = [ManuscriptTab(bench, path)] if settings.manuscripts.enabled else []
+        self._tabs, self._first_tab = tabs_for(bench, path)
 
     def get_default_screen(self) -> Screen[None]:
-        return MainScreen(self.bench, self._tabs, self._theme_names)
+        return MainScreen(self.bench, self._tabs, self._first_tab, self._theme_names)
 
     def on_mount(self) -> None:
         bench = self.bench
@@ -98,6 +95,11 @@ class InkstandApp(App[None], inherit_bindings=False):
         early, self._early_messages = self._early_messages or [], None
         for show in early:
             show()
+        with guarded(self):
+            self.bench.papers.start_watching()
+
+    def on_unmount(self) -> None:
+        self.bench.papers.stop_watching()
 
     def notify(
         self,

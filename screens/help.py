@@ -51,7 +51,7 @@ def key_actions(
 
 def command_actions(commands: Sequence[Command], node: DOMNode) -> Iterator[Action]:
     for command in commands:
-        yield Action(_("Commands"), f"/{command.name}", command.description, command.action, node)
+        yield Action(_("Commands"), f"/{command.name}", command.description, f"command({command.name!r})", node)
 
 
 class _Listing(LineView):

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 from textual.containers import Container
-from textual.dom import DOMNode
 from textual.screen import Screen
 
 from inkstand.core.base.errors import InkstandError
@@ -13,7 +12,7 @@ from inkstand.core.base.i18n import _
 from inkstand.core.workbench import Workbench
 from inkstand.screens import jobs
 from inkstand.screens.status import StatusBar, TabBar
-from inkstand.screens.tab import Attach, Command, Flash, Tab
+from inkstand.screens.tab import Attach, Command, Flash, Tab, TabEntry
 from inkstand.widgets.keys import KeyBar
 from inkstand.widgets.line_view import LineView
 from inkstand.widgets.view import key
@@ -42,21 +41,25 @@ class MainScreen(Screen[None]):
         Command("quit", "app.quit", _("Quit Inkstand")),
     ]
 
-    def __init__(self, bench: Workbench, tabs: Sequence[Tab], themes: Sequence[str]) -> None:
+    def __init__(
+        self, bench: Workbench, tabs: Sequence[TabEntry], first: TabEntry | None, themes: Sequence[str]
+    ) -> None:
         super().__init__()
         self.bench = bench
         self.tabs = tabs
-        self.tab: Tab | None = tabs[0] if tabs else None
         self.pane: ConversationPane | None = None
         self._themes = themes
         self._status = StatusBar(bench, tabs)
+        self._tab_bar = TabBar(tabs, bench.workspace.root.name)
+        self._tab_bar.current = first
+
+    @property
+    def tab(self) -> Tab | None:
+        return self._tab_bar.current.tab if self._tab_bar.current else None
 
     def compose(self) -> ComposeResult:
-        yield TabBar(self.tabs, self.bench.workspace.root.name)
-        with Container(id="body"):
-            for tab in self.tabs:
-                tab.display = tab is self.tab
-                yield tab
+        yield self._tab_bar
+        yield Container(*([self.tab] if self.tab else []), id="body")
         yield self._status
         yield KeyBar()
 
@@ -74,14 +77,14 @@ class MainScreen(Screen[None]):
         from inkstand.widgets.composer import Composer
 
         keymap = self.bench.config.settings.keymap
-        found = [
-            a for tab in self.tabs for a in key_actions(tab.TITLE, tab.BINDINGS, keymap, tab if tab.display else None)
-        ]
+        found: list[Action] = []
+        for entry in sorted(self.tabs, key=lambda entry: entry.tab is not self.tab):
+            found += key_actions(entry.title, entry.tab.BINDINGS, keymap, self.tab if entry.tab is self.tab else None)
         found += key_actions(_("Moving about"), LineView.BINDINGS, keymap, self.tab.content if self.tab else None)
         found += key_actions(_("Everywhere"), self.BINDINGS, keymap, self)
         found += key_actions(_("Everywhere"), self.app.BINDINGS, keymap, self.app)
         found += key_actions(_("In the composer"), [*Composer.BINDINGS, *ConversationPane.BINDINGS], keymap, None)
-        return found + [action for node, commands in self._commands() for action in command_actions(commands, node)]
+        return [*found, *command_actions([command for _entry, command in self._commands()], self)]
 
     def on_flash(self, event: Flash) -> None:
         self._status.flash(event.text)
@@ -97,26 +100,34 @@ class MainScreen(Screen[None]):
         self.app.push_screen(Prompt(_("Search")), lambda query: None if query is None else event.view.find(query))
 
     async def on_conversation_pane_command_typed(self, event: "ConversationPane.CommandTyped") -> None:
-        for node, commands in self._commands():
-            for command in commands:
-                if command.name == event.name:
-                    action = f"{command.action}({event.text!r})" if command.takes_text else command.action
-                    await self.app.run_action(action, node)
-                    return
-        self.notify(_("There is no command /{name}. /help lists them.", name=event.name), severity="error")
-        self.post_message(Attach(f"/{event.name} {event.text}".strip()))
+        await self.action_command(event.name, event.text)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        return action != "tab" or any(parameters == (tab.KEY,) for tab in self.tabs)
+        return action != "tab" or any(parameters == (entry.key,) for entry in self.tabs)
 
-    def action_tab(self, wanted: str) -> None:
+    async def action_tab(self, wanted: str) -> None:
         # Focus left inside a hidden tab would pull the old tab back.
         self.set_focus(None)
-        for tab in self.tabs:
-            tab.display = wanted == tab.KEY
-            self.tab = tab if tab.display else self.tab
-        self.query_one(TabBar).refresh()
+        self._tab_bar.current = entry = next(entry for entry in self.tabs if entry.key == wanted)
+        self._tab_bar.refresh()
+        body = self.query_one("#body")
+        for tab in body.query_children(Tab):
+            tab.display = tab is entry.tab
+        if not entry.tab.is_attached:
+            await body.mount(entry.tab, before=0)
         self.action_leave_conversation()
+
+    async def action_command(self, name: str, text: str = "") -> None:
+        """Run a slash command. One that belongs to a tab shows that tab first."""
+        for entry, command in self._commands():
+            if command.name == name:
+                if entry and entry.tab is not self.tab:
+                    await self.action_tab(entry.key)
+                action = f"{command.action}({text!r})" if command.takes_text else command.action
+                await self.app.run_action(action, entry.tab if entry else self)
+                return
+        self.notify(_("There is no command /{name}. /help lists them.", name=name), severity="error")
+        self.post_message(Attach(f"/{name} {text}".strip()))
 
     async def action_compose(self) -> None:
         if not (self.pane and self.pane.display):
@@ -128,7 +139,7 @@ class MainScreen(Screen[None]):
         from inkstand.screens.conversation import ConversationPane
 
         if self.pane is None:
-            commands = [command for _node, commands in self._commands() for command in commands]
+            commands = [command for _entry, command in self._commands()]
             self.pane = ConversationPane(self.bench, commands, lambda: self.tab.block_id if self.tab else None)
             await self.query_one("#body").mount(self.pane)
         elif self.tab:
@@ -168,5 +179,6 @@ class MainScreen(Screen[None]):
         if name := await jobs.ask(self.app, dialog):
             self.action_theme(name)
 
-    def _commands(self) -> list[tuple[DOMNode, Sequence[Command]]]:
-        return [*((tab, tab.COMMANDS) for tab in self.tabs), (self, self.SLASH_COMMANDS)]
+    def _commands(self) -> list[tuple[TabEntry | None, Command]]:
+        of_tabs = [(entry, command) for entry in self.tabs for command in entry.tab.COMMANDS]
+        return [*of_tabs, *((None, command) for command in self.SLASH_COMMANDS)]

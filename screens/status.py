@@ -11,14 +11,15 @@ from inkstand.core.paper.manuscript import ManuscriptChanged
 from inkstand.core.paper.papers import OpenManuscriptChanged, RecordsChanged
 from inkstand.core.tools.approval import ApprovalsChanged
 from inkstand.core.workbench import Workbench
-from inkstand.screens.tab import Tab
+from inkstand.screens.tab import TabEntry
 from inkstand.widgets.bar import Bar, Ends, clicking
 from inkstand.widgets.lines import Run
 
 
 class TabBar(Bar):
-    def __init__(self, tabs: Sequence[Tab], place: str) -> None:
+    def __init__(self, tabs: Sequence[TabEntry], place: str) -> None:
         super().__init__()
+        self.current: TabEntry | None = None
         self._tabs = tabs
         self._place = place
 
@@ -26,13 +27,13 @@ class TabBar(Bar):
         inks = self.inks
         runs: list[Run] = [("Inkstand ", inks.strong)]
         for tab in self._tabs:
-            style = inks.heading + Style(reverse=True) if tab.display else inks.muted
-            runs += [(" ", inks.text), (f" {tab.KEY} {tab.TITLE} ", style + clicking(f"screen.tab({tab.KEY!r})"))]
+            style = inks.heading + Style(reverse=True) if tab is self.current else inks.muted
+            runs += [(" ", inks.text), (f" {tab.key} {tab.title} ", style + clicking(f"screen.tab({tab.key!r})"))]
         return runs, [(self._place[-24:], inks.muted)]
 
 
 class StatusBar(Bar):
-    def __init__(self, bench: Workbench, tabs: Sequence[Tab]) -> None:
+    def __init__(self, bench: Workbench, tabs: Sequence[TabEntry]) -> None:
         super().__init__()
         self._bench = bench
         self._tabs = tabs

@@ -1,6 +1,8 @@
 """What the main screen expects of a tab."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 from textual.message import Message
@@ -33,9 +35,22 @@ class Attach(Message):
     text: str
 
 
+@dataclass
+class TabEntry:
+    """A tab's place in the tab bar. The tab is imported and built only when it is first needed."""
+
+    key: str
+    title: str
+    build: "Callable[[], Tab]"
+    waiting: Callable[[], int] = lambda: 0
+    """How many things in it await a decision."""
+
+    @cached_property
+    def tab(self) -> "Tab":
+        return self.build()
+
+
 class Tab(View):
-    KEY: ClassVar[str]
-    TITLE: ClassVar[str]
     COMMANDS: ClassVar[list[Command]] = []
     DEFAULT_CSS = "Tab { width: 1fr; height: 1fr; }"
 
@@ -52,7 +67,3 @@ class Tab(View):
     def block_id(self) -> str | None:
         """Where in the manuscript the person is, for the model."""
         return None
-
-    def waiting(self) -> int:
-        """How many things here await a decision."""
-        return 0

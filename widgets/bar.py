@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from rich.style import Style
 from textual.strip import Strip
 
+from inkstand.core.base.log import report_fault
 from inkstand.widgets.lines import Run, spread
 from inkstand.widgets.view import View
 
@@ -24,4 +25,8 @@ class Bar(View):
         raise NotImplementedError
 
     def render_line(self, y: int) -> Strip:
-        return Strip(spread(*self.ends(), self.size.width)).apply_style(self.paper)
+        try:
+            ends = self.ends()
+        except Exception as error:
+            ends = [(report_fault(error), self.inks.error)], []
+        return Strip(spread(*ends, self.size.width)).apply_style(self.paper)

@@ -101,6 +101,15 @@ class Papers:
     def keep_file(self, path: str | Path | None = None) -> None:
         self._review(path).manuscript.keep_file()
 
+    def waiting(self) -> int:
+        """Pending proposals and unseen outside changes, in all manuscripts."""
+        statement = """SELECT (SELECT count(*) FROM proposals WHERE status = 'pending')
+            + (SELECT count(*) FROM revisions WHERE state = 'unseen')"""
+        try:
+            return int(self.records.database.value(statement)) if self.records.exists else 0
+        except InkstandError:
+            return 0  # Damaged records are reported by whatever next needs them.
+
     def restore_backup(self) -> None:
         self.records.restore_backup()
         self._catch_up()

@@ -24,6 +24,8 @@ MIGRATIONS = (
             PRIMARY KEY (manuscript, number))""",
         """CREATE TABLE proposals (manuscript INTEGER NOT NULL, number INTEGER NOT NULL, status TEXT NOT NULL,
             content TEXT NOT NULL, PRIMARY KEY (manuscript, number))""",
+        "CREATE INDEX proposals_by_status ON proposals (status)",
+        "CREATE INDEX revisions_by_state ON revisions (state)",
         """CREATE TABLE journal (manuscript INTEGER PRIMARY KEY, old_hash TEXT NOT NULL, new_hash TEXT NOT NULL,
             entry TEXT NOT NULL)""",
     ),

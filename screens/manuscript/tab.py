@@ -56,8 +56,6 @@ class ViewBar(Bar):
 
 
 class ManuscriptTab(Decisions):
-    KEY = "4"
-    TITLE = _("Manuscript")
     BINDINGS = [
         key(
             "a",
@@ -126,7 +124,6 @@ class ManuscriptTab(Decisions):
         self._bar = ViewBar(self)
         self._content: LineView = self.start
         self._path = path
-        self._pending: dict[str, int] = {}
         self._known = (0, 0)
         """How many proposals and revisions the person has been told of."""
         self._outline_wanted: bool | None = None
@@ -147,10 +144,6 @@ class ManuscriptTab(Decisions):
     def waiting_here(self) -> int:
         return self.review.waiting if self.review else 0
 
-    def waiting(self) -> int:
-        here = self.review.manuscript.name if self.review else None
-        return self.waiting_here() + sum(count for name, count in self._pending.items() if name != here)
-
     def compose(self) -> ComposeResult:
         yield self._bar
         yield Horizontal(self.outline, self.start, self.reader, self.changes)
@@ -159,8 +152,8 @@ class ManuscriptTab(Decisions):
         events = self.bench.events
         self.listen(events, OpenManuscriptChanged, lambda event: self._opened(event.review))
         self.listen(events, ManuscriptChanged, self._changed)
-        self.listen(events, RecordsChanged, lambda event: self._count_pending())
-        self.listen(events, ModelStatus, lambda event: self._count_pending())
+        self.listen(events, RecordsChanged, lambda event: self._list_folder())
+        self.listen(events, ModelStatus, lambda event: self._list_folder())
         previewing = self._content is self.reader
         if not previewing:
             self._open_first()
@@ -168,7 +161,6 @@ class ManuscriptTab(Decisions):
         self.call_after_refresh(self._after_first_frame, previewing)
 
     def on_unmount(self) -> None:
-        self.bench.papers.stop_watching()
         self._save_place()
 
     def on_resize(self) -> None:
@@ -266,7 +258,6 @@ class ManuscriptTab(Decisions):
         if previewing:
             self._open_first()
         with guarded(self.app):
-            self.bench.papers.start_watching()
             if self.bench.papers.records.offered_backup():
                 jobs.start(self.app, self.offer_backup)
 
@@ -296,12 +287,12 @@ class ManuscriptTab(Decisions):
             self.reader.go_to_block(review.history.setting("place"))
             self.outline.follow(self.reader.cursor)
         self.show(self.reader if review else self.start)
-        self._count_pending()
+        self._list_folder()
 
     def _changed(self, event: ManuscriptChanged) -> None:
         review = self.review
         if review is None or event.manuscript is not review.manuscript:
-            self._count_pending()
+            self._list_folder()
             return
         self._reload()
         if self._content is self.changes:
@@ -321,10 +312,9 @@ class ManuscriptTab(Decisions):
         self._bar.refresh()
         self._refresh_keys()
 
-    def _count_pending(self) -> None:
-        self._pending = self.bench.papers.pending_counts()
+    def _list_folder(self) -> None:
         if self._content is self.start:
-            self.start.load(self._pending)
+            self.start.load(self.bench.papers.pending_counts())
 
     def _arrange(self) -> None:
         for view in (self.start, self.reader, self.changes):

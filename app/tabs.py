@@ -1,0 +1,29 @@
+"""The tabs that the settings switch on, and which one comes first."""
+
+from pathlib import Path
+
+from inkstand.core.base.errors import InkstandError
+from inkstand.core.base.i18n import _
+from inkstand.core.workbench import Workbench
+from inkstand.screens.tab import Tab, TabEntry
+
+
+def tabs_for(bench: Workbench, path: Path | None) -> tuple[list[TabEntry], TabEntry | None]:
+    settings = bench.config.settings
+    tabs: list[TabEntry] = []
+
+    def manuscript() -> Tab:
+        from inkstand.screens.manuscript.tab import ManuscriptTab
+
+        return ManuscriptTab(bench, path)
+
+    if settings.manuscripts.enabled:
+        tabs.append(TabEntry("4", _("Manuscript"), manuscript, bench.papers.waiting))
+    elif path:
+        raise InkstandError("bad_setting", _("Manuscripts are switched off (manuscripts.enabled)."))
+
+    first = next((entry for entry in tabs if entry.key == "4"), tabs[0] if tabs else None)
+    if first:
+        # Built now, so that a file that cannot be opened is refused before there is a screen.
+        first.tab  # noqa: B018
+    return tabs, first
