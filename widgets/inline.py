@@ -47,7 +47,9 @@ def parser() -> MarkdownIt:
 
 def inline_runs(source: str, inks: Inks, style: Style | None = None) -> list[Run]:
     tokens = parser().parseInline(unwrap(source))[0].children or []
-    return _runs(tokens, inks, style or inks.text)
+    runs = [run for run in _runs(tokens, inks, style or inks.text) if run[0]]
+    # A silent command at the start leaves its space behind.
+    return [(text.lstrip(" "), ink) for text, ink in runs[:1]] + runs[1:]
 
 
 def _span_rule(state: StateInline, silent: bool) -> bool:

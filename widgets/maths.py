@@ -25,7 +25,7 @@ _ACCENTS = {
 }
 _FONT = re.compile(r"math(?:bf|rm|sf|it|tt|cal|scr)|text(?:bf|rm|it|sf|tt)?|boldsymbol|bm|operatorname|mbox")
 _SIZING = re.compile(r"left|right|[bB]igg?[lr]?|displaystyle|limits|rm|!")
-_SYMBOLS = {"\\": "\n", ",": " ", ";": " ", " ": " ", "quad": "  ", "qquad": "    ", "|": "‖", "mid": "|", "top": "⊤"}
+_SYMBOLS = {"\\": "\n", ",": " ", ";": " ", " ": " ", "quad": "  ", "qquad": "    ", "|": "‖", "mid": "|", "top": "⊤", "ne": "≠"}
 _DEEPEST = 30
 
 
@@ -43,7 +43,7 @@ def scripted(text: str, table: dict[str, str], mark: str) -> str:
     bare = text.replace(" ", "")
     if all(character in table for character in bare):
         return "".join(table[character] for character in bare)
-    return mark + (text if len(text) == 1 else f"({text})")
+    return mark + (text if len(text) == 1 or re.fullmatch(r"\([^()]*\)", text) else f"({text})")
 
 
 def _item(tokens: deque[str], depth: int) -> str:

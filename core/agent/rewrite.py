@@ -1,5 +1,6 @@
 """A rewrite: one request for one block's new text, from which Inkstand builds the proposal itself."""
 
+import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -33,6 +34,14 @@ _ASKS_FOR_LESS = re.compile(
     r"short|tight|condens|summar|concis|\bcut|\btrim|remov|delet|\bdrop|[缩删]|精简", re.IGNORECASE
 )
 _ASKS_ABOUT_EMPHASIS = re.compile(r"emphasi|italic|bold|斜体|粗", re.IGNORECASE)
+_EXAMPLE = (
+    "[CODE1] is a program that is used for the sorting of _seeds_ [CITE2]. Due to the fact that it runs in [MATH3] "
+    "time, [CODE4] is able to handle big samples."
+)
+_EXAMPLE_EDITED = (
+    "[CODE1] is a program for sorting _seeds_ [CITE2]. Because it runs in [MATH3] time, [CODE4] can handle large "
+    "samples."
+)
 _ROOM_TO_THINK = 4000
 
 OnProgress = Callable[[str], None]
@@ -128,7 +137,7 @@ class Rewriter:
                 return new
             except Damaged as fault:
                 if warning:
-                    raise Damaged(_("two replies were unusable ({fault})", fault=fault)) from None
+                    raise Damaged(_("the model twice broke the rule: {fault}", fault=fault)) from None
                 warning = str(fault)
 
     async def _ask(
@@ -139,12 +148,14 @@ class Rewriter:
             "You edit one passage of a scientific paper as instructed. Keep its language, meaning and numbers. "
             'Reply with a JSON object whose "text" holds all of the passage after your edits.'
         )
-        parts = [_("Passage:"), text, "", _("Instruction: {instruction}", instruction=instruction)]
-        if placeholders:
-            parts.append(_("Keep these markers in place: {names}", names=" ".join(placeholders)))
-        if warning:
-            parts.append(_("Take care: {fault}.", fault=warning))
-        messages = [{"role": "system", "content": system}, {"role": "user", "content": "\n".join(parts)}]
+        # Shown one example, a small model keeps the placeholders far more often than when only told to.
+        example = _request(_EXAMPLE, _("Improve the wording."), ["[CODE1]", "[CITE2]", "[MATH3]", "[CODE4]"], "")
+        messages = [
+            {"role": "system", "content": system},
+            {"role": "user", "content": example},
+            {"role": "assistant", "content": json.dumps({"text": _EXAMPLE_EDITED})},
+            {"role": "user", "content": _request(text, instruction, placeholders, warning)},
+        ]
         room = context - estimate(messages)
         if room < estimate(text):
             raise InkstandError(
@@ -177,6 +188,15 @@ class Rewriter:
                 _("the reply must be complete JSON, unlike {start!r}", start=one_line(reply.text, 30))
             ) from None
         return with_lf(new).strip()
+
+
+def _request(text: str, instruction: str, placeholders: list[str], warning: str) -> str:
+    parts = [_("Passage:"), text, "", _("Instruction: {instruction}", instruction=instruction)]
+    if placeholders:
+        parts.append(_("Keep these markers in place: {names}", names=" ".join(placeholders)))
+    if warning:
+        parts.append(_("Take care: {fault}.", fault=warning))
+    return "\n".join(parts)
 
 
 def _kinds(text: str) -> list[str]:

@@ -165,7 +165,7 @@ class Decisions(Tab):
         from inkstand.screens.dialogs import Prompt
 
         heading = _("Rewrite {id}", id=block_ids[0] if len(block_ids) == 1 else f"{block_ids[0]} to {block_ids[-1]}")
-        suggestion = _("Copy-edit for grammar, clarity and concision.")
+        suggestion = _("Improve the grammar and clarity.")
         instruction = await jobs.ask(self.app, Prompt(heading, _("What should change?"), suggestion=suggestion))
         self.reader.action_clear()
         for block_id in block_ids if instruction else ():

@@ -45,7 +45,7 @@ async def test_keys_that_arrive_in_a_burst_reach_what_they_were_meant_for(served
         await until(pilot, "spring fall")
         burst(pilot, "e", *"aura", "ctrl+s", "i", *"aura", "enter")
         await until(pilot, "Hello.")
-    assert "Instruction: rather" in server.requests[0]["messages"][1]["content"]
+    assert "Instruction: rather" in server.requests[0]["messages"][-1]["content"]
     assert server.requests[1]["messages"][1]["content"].startswith("aura\n")
     assert (review.pending[0].changes[0].after, on_disk(review)) == ("auraWe saw the same in fall.", PAPER)
 

@@ -71,5 +71,5 @@ async def test_a_comment_revises_the_same_proposal(served, server):
     propose(review, Edit("b3", "We saw that in spring."), Edit("b6", "Fin."))
     server.will(rewrites("We saw that in May."))
     outcome = await served.rewriter.revise(review, "P1", "b3", "Name the month.")
-    assert "We saw that in spring." in server.requests[0]["messages"][1]["content"]
+    assert "We saw that in spring." in server.requests[0]["messages"][-1]["content"]
     assert (outcome.proposal.id, [c.after for c in outcome.proposal.changes]) == ("P1", ["We saw that in May.", "Fin."])
