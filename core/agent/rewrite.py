@@ -148,7 +148,7 @@ class Rewriter:
             "You edit one passage of a scientific paper as instructed. Keep its language, meaning and numbers. "
             'Reply with a JSON object whose "text" holds all of the passage after your edits.'
         )
-        # Shown one example, a small model keeps the placeholders far more often than when only told to.
+        # A small model copies an example more readily than it follows a rule.
         example = _request(_EXAMPLE, _("Improve the wording."), ["[CODE1]", "[CITE2]", "[MATH3]", "[CODE4]"], "")
         messages = [
             {"role": "system", "content": system},

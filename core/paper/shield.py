@@ -48,7 +48,11 @@ def shield(text: str, *, figure: bool = False) -> Shielded:
     parts: dict[str, str] = {}
     pieces, at = [], 0
     for start, end, kind in sorted(spans, key=lambda span: (span[0], -span[1])):
-        if start >= at:
+        if parts and start >= at and text[at:start] in ("", " "):
+            # Neighbours share a placeholder: of two in a row, a small model drops one.
+            parts[next(reversed(parts))] += text[at:end]
+            at = end
+        elif start >= at:
             name = f"[{_NAMES.get(kind, 'KEEP')}{len(parts) + 1}]"
             parts[name] = text[start:end]
             pieces += [text[at:start], name]

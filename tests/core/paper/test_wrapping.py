@@ -50,7 +50,7 @@ def test_everything_but_prose_is_shielded():
     shielded = shield(text)
     assert (
         shielded.text
-        == "As [CITE1] and [CITE2] say, [MATH3] in [CODE4] ([LINK5], [CITE6], [REF7])[KEEP8] [KEEP9] [KEEP10]."
+        == "As [CITE1] and [CITE2] say, [MATH3] in [CODE4] ([LINK5], [CITE6], [REF7])[KEEP8]."
     )
     assert shielded.restore(shielded.text.replace("[CITE1]", "[cite 1]")) == text
 
