@@ -7,6 +7,8 @@ import sys
 from collections.abc import AsyncIterator
 from typing import Literal, NamedTuple
 
+from textual.theme import BUILTIN_THEMES
+
 from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.i18n import _, ngettext
 from inkstand.core.model.choice import remote_host
@@ -38,7 +40,17 @@ async def _settings(bench: Workbench) -> Findings:
     config = bench.config
     files = [str(path) for path in (config.user_file, config.workspace_file) if path.exists()]
     yield "ok", ", ".join(files) or _("Defaults. Your own go in {path}.", path=config.user_file)
-    for notice in (*config.notices, *load_themes()[1]):
+    themes, faults = load_themes()
+    if (theme := config.settings.interface.theme) not in (names := [*(each.name for each in themes), *BUILTIN_THEMES]):
+        yield (
+            "fault",
+            _(
+                "interface.theme is {theme!r}; set it to one of {names}.",
+                theme=theme,
+                names=", ".join(names[: len(themes)]),
+            ),
+        )
+    for notice in (*config.notices, *faults):
         yield "note", notice
 
 

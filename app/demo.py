@@ -7,6 +7,7 @@ from inkstand.core.base.caller import Caller
 from inkstand.core.base.errors import InkstandError, os_errors
 from inkstand.core.base.i18n import _
 from inkstand.core.paper.edits import Edit
+from inkstand.core.paper.marks import Target
 from inkstand.core.workbench import Workbench
 
 PAPER = "paper.md"
@@ -46,3 +47,13 @@ async def add_sample_proposals(bench: Workbench) -> None:
     for reason, changes in _PROPOSALS:
         edits = [Edit(next(b.id for b in blocks if old in b.text), old=old, new=new) for old, new in changes]
         review.propose(Caller("sample"), review.manuscript.revision, reason, edits)
+    figure = review.figures.all(review.manuscript.document)[0]
+    review.replace_figure(
+        Caller("sample"),
+        base_revision=review.manuscript.revision,
+        block_id=figure.block_id,
+        figure=figure.path,
+        replacement="figures/minima-sorted.png",
+        reason="Sample: sort the plots within each group.",
+    )
+    review.marks.add(review.manuscript.revision, Target([blocks[-2].id]), text="Sample note: say how long a study.")

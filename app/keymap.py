@@ -1,6 +1,7 @@
 """Every action that a keymap can name."""
 
 from textual.binding import Binding
+from textual.dom import DOMNode
 
 from inkstand.app.terminal import InkstandApp
 from inkstand.screens.approval import ApprovalDialog
@@ -10,10 +11,12 @@ from inkstand.screens.editor import Editor
 from inkstand.screens.help import Help
 from inkstand.screens.main import MainScreen
 from inkstand.screens.manuscript.tab import ManuscriptTab
+from inkstand.screens.manuscript.views import SIDE_VIEWS, side_view_class
+from inkstand.screens.manuscript.word_picker import WordPicker
 from inkstand.widgets.composer import Composer
 from inkstand.widgets.line_view import LineView
 
-_OWNERS = (
+_OWNERS: tuple[type[DOMNode], ...] = (
     ManuscriptTab,
     LineView,
     MainScreen,
@@ -29,5 +32,6 @@ _OWNERS = (
 
 
 def action_ids() -> dict[str, Binding]:
-    bindings = (binding for owner in _OWNERS for binding in owner.BINDINGS)
+    owners: list[type[DOMNode]] = [*_OWNERS, WordPicker, *map(side_view_class, SIDE_VIEWS)]
+    bindings = (binding for owner in owners for binding in owner.BINDINGS)
     return {binding.id: binding for binding in bindings if isinstance(binding, Binding) and binding.id}

@@ -124,6 +124,10 @@ class InkstandApp(App[None], inherit_bindings=False):
             return await super().run_action(action, default_namespace, namespaces)
         return True
 
+    async def action_quit(self) -> None:
+        if all(getattr(screen, "may_leave", lambda: True)() for screen in self.screen_stack):
+            await super().action_quit()
+
     def action_interrupt(self) -> None:
         self.notify(_("Interrupted.") if jobs.interrupt(self) else _("Nothing is running. ctrl+q quits."), timeout=2)
 

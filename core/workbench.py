@@ -56,12 +56,14 @@ class Workbench:
 
     @cached_property
     def pipeline(self) -> "Pipeline":
+        from inkstand.core.paper.reference_tools import ReferenceTools
         from inkstand.core.paper.tools import PaperTools
         from inkstand.core.tools.pipeline import Pipeline
 
         pipeline = Pipeline(self.config, self.events, self.session, self.approvals)
         if self.config.settings.manuscripts.enabled:
             pipeline.add(PaperTools(self.papers).definitions())
+            pipeline.add(ReferenceTools(self.papers).definitions())
         return pipeline
 
     @cached_property

@@ -19,7 +19,7 @@ from inkstand.screens.tab import Command
 from inkstand.widgets.bar import Bar, Ends
 from inkstand.widgets.composer import Composer
 from inkstand.widgets.transcript import Transcript
-from inkstand.widgets.view import View, key
+from inkstand.widgets.view import View, guarded, key
 
 _MOST_FILES = 20_000
 
@@ -58,6 +58,7 @@ class ConversationPane(View):
         super().__init__()
         self.transcript = Transcript(bench.conversation)
         self.composer = Composer(self._completions)
+        self.composer.text = bench.session.get("draft") or ""
         self._hints = _Hints(self.composer, commands)
         self._bench = bench
         self._commands = [f"/{command.name}" for command in commands]
@@ -71,6 +72,10 @@ class ConversationPane(View):
     def on_mount(self) -> None:
         self.listen(self._bench.events, MessageAdded, lambda event: self.transcript.add(event.message))
         self.listen(self._bench.events, Working, self.transcript.set_working)
+
+    def on_unmount(self) -> None:
+        with guarded(self.app):
+            self._bench.session.set("draft", self.composer.text or None)
 
     def on_text_area_changed(self) -> None:
         self._hints.refresh()

@@ -9,15 +9,18 @@ from pathlib import Path
 
 from textual.app import ComposeResult, SuspendNotSupported
 from textual.containers import VerticalScroll
+from textual.timer import Timer
 from textual.widgets import Static, TextArea
 
 from inkstand.core.base.errors import InkstandError, os_errors
 from inkstand.core.base.i18n import _
 from inkstand.core.base.text import read_text, visible, with_lf
-from inkstand.core.paper.manuscript import MAX_BYTES
+from inkstand.core.paper.sources import MAX_BYTES
 from inkstand.screens.dialogs import Dialog
 from inkstand.widgets.lines import literal
-from inkstand.widgets.view import key
+from inkstand.widgets.view import guarded, key
+
+_DRAFT_SECONDS = 1
 
 
 class Editor(Dialog[bool]):
@@ -30,13 +33,22 @@ class Editor(Dialog[bool]):
         ),
     ]
 
-    def __init__(self, heading: str, texts: Sequence[tuple[str, str]], save: Callable[[list[str]], object]) -> None:
-        """`texts` are pairs of label and text."""
+    def __init__(
+        self,
+        heading: str,
+        texts: Sequence[tuple[str, str]],
+        save: Callable[[list[str]], object],
+        *,
+        keep_draft: Callable[[str], None] | None = None,
+    ) -> None:
+        """`texts` are pairs of label and text. With `keep_draft`, leaving keeps the first text for next time."""
         super().__init__(heading)
         self._labels = [label for label, _text in texts]
         self._originals = [with_lf(text) for _label, text in texts]
         self._areas = [TextArea(visible(text), highlight_cursor_line=False) for text in self._originals]
         self._save = save
+        self._keep_draft = keep_draft
+        self._draft_timer: Timer | None = None
         self._warned_of: list[str] | None = None
 
     def compose_body(self) -> ComposeResult:
@@ -52,19 +64,38 @@ class Editor(Dialog[bool]):
 
     def action_save(self) -> None:
         try:
-            if changed := self._texts != self._originals:
+            if changed := self._texts != self._originals or bool(self._keep_draft):
                 self._save(self._texts)
         except InkstandError as error:
             self.show_fault(error.message)
         else:
+            self._end_draft("")
             self.dismiss(changed)
 
     def action_cancel(self) -> None:
-        if self._texts in (self._originals, self._warned_of):
+        if self.may_leave():
             self.dismiss(None)
-        else:
+
+    def may_leave(self) -> bool:
+        if self._keep_draft:
+            self._end_draft(self._texts[0])
+        elif self._texts not in (self._originals, self._warned_of):
             self._warned_of = self._texts
-            self.show_fault(_("Not saved. Esc again discards your changes."))
+            self.show_fault(_("Not saved. The same key again discards your changes."))
+            return False
+        return True
+
+    def on_text_area_changed(self) -> None:
+        if self._keep_draft and self._draft_timer is None:
+            self._draft_timer = self.set_timer(_DRAFT_SECONDS, lambda: self._end_draft(self._texts[0]))
+
+    def _end_draft(self, text: str) -> None:
+        if self._draft_timer:
+            self._draft_timer.stop()
+        self._draft_timer = None
+        if self._keep_draft:
+            with guarded(self.app):
+                self._keep_draft(text)
 
     def action_outside(self) -> None:
         area = self.focused if isinstance(self.focused, TextArea) else self._areas[0]

@@ -80,6 +80,10 @@ class MainScreen(Screen[None]):
         found: list[Action] = []
         for entry in sorted(self.tabs, key=lambda entry: entry.tab is not self.tab):
             found += key_actions(entry.title, entry.tab.BINDINGS, keymap, self.tab if entry.tab is self.tab else None)
+            for title, bindings, node in entry.tab.key_groups():
+                found += key_actions(
+                    f"{entry.title}: {title}", bindings, keymap, node if entry.tab is self.tab else None
+                )
         found += key_actions(_("Moving about"), LineView.BINDINGS, keymap, self.tab.content if self.tab else None)
         found += key_actions(_("Everywhere"), self.BINDINGS, keymap, self)
         found += key_actions(_("Everywhere"), self.app.BINDINGS, keymap, self.app)
@@ -124,7 +128,8 @@ class MainScreen(Screen[None]):
                 if entry and entry.tab is not self.tab:
                     await self.action_tab(entry.key)
                 action = f"{command.action}({text!r})" if command.takes_text else command.action
-                await self.app.run_action(action, entry.tab if entry else self)
+                if not await self.app.run_action(action, entry.tab if entry else self):
+                    self.notify(_("/{name} cannot be used just now.", name=name), severity="warning")
                 return
         self.notify(_("There is no command /{name}. /help lists them.", name=name), severity="error")
         self.post_message(Attach(f"/{name} {text}".strip()))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from rich.style import Style
+from textual.timer import Timer
 
 from inkstand.core.agent.conversation import MessageAdded, Working
 from inkstand.core.base.i18n import _
@@ -14,6 +15,8 @@ from inkstand.core.workbench import Workbench
 from inkstand.screens.tab import TabEntry
 from inkstand.widgets.bar import Bar, Ends, clicking
 from inkstand.widgets.lines import Run
+
+_FLASH_SECONDS = 10
 
 
 class TabBar(Bar):
@@ -38,6 +41,8 @@ class StatusBar(Bar):
         self._bench = bench
         self._tabs = tabs
         self._flash = ""
+        self._flash_timer: Timer | None = None
+        self._model = ""
         self._turn = ""
         self._engine = ""
 
@@ -49,9 +54,10 @@ class StatusBar(Bar):
         self.listen(events, Working, self._working)
 
     def flash(self, text: str) -> None:
-        if text != self._flash:
-            self._flash = text
-            self.refresh()
+        if self._flash_timer:
+            self._flash_timer.stop()
+        self._flash, self._flash_timer = text, self.set_timer(_FLASH_SECONDS, lambda: self.flash("")) if text else None
+        self.refresh()
 
     def ends(self) -> Ends:
         inks, settings = self.inks, self._bench.config.settings.model
@@ -60,7 +66,9 @@ class StatusBar(Bar):
             parts.append((_("● {count} to decide", count=waiting), inks.key))
         if host := remote_host(settings.url):
             parts.append((_("⚠ remote: {host}", host=host[:24]), inks.warning))
-        parts.append(((model_label(settings) or _("no model"))[:24], inks.muted + clicking("screen.model")))
+        parts.append(
+            ((self._model or model_label(settings) or _("no model"))[:24], inks.muted + clicking("screen.model"))
+        )
         if tokens := self._bench.conversation.tokens:
             parts.append((_("{used}/{size} tokens", used=tokens[0], size=tokens[1]), inks.muted))
         right = [run for part in parts for run in ((" · ", inks.faint), part)][1:]
@@ -70,6 +78,7 @@ class StatusBar(Bar):
         return [(self._flash, inks.text)], right
 
     def _model_status(self, status: ModelStatus) -> None:
+        self._model = status.model
         self._engine, self._flash = status.activity, "" if status.activity else self._flash
         self.refresh()
 

@@ -1,10 +1,11 @@
 """What the main screen expects of a tab."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
+from textual.binding import BindingType
 from textual.message import Message
 
 from inkstand.core.workbench import Workbench
@@ -19,6 +20,13 @@ class Command(NamedTuple):
     description: str
     takes_text: bool = False
     """Whether the rest of the line is passed to the action."""
+
+
+class KeyGroup(NamedTuple):
+    title: str
+    bindings: Sequence[BindingType]
+    node: View | None
+    """Where they work now, if anywhere."""
 
 
 @dataclass
@@ -62,6 +70,10 @@ class Tab(View):
     def content(self) -> View:
         """The view that takes the focus."""
         raise NotImplementedError
+
+    def key_groups(self) -> list[KeyGroup]:
+        """The keys of its views, for help and the palette."""
+        return []
 
     @property
     def block_id(self) -> str | None:

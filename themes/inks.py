@@ -28,6 +28,11 @@ class Inks:
                 return ink(name)
             return ink(name) + Style(bgcolor=colour("background").blend(colour(name), 0.16).rich_color)
 
+        def wash(name: str) -> Style:
+            if self.spelled_out:
+                return ink(name) + Style(reverse=True)
+            return Style(bgcolor=colour("background").blend(colour(name), 0.3).rich_color)
+
         self.text = ink("foreground")
         self.muted = faded(0.36)
         self.faint = faded(0.72)
@@ -45,4 +50,11 @@ class Inks:
         self.success = ink("success")
         self.removed = tint("error") + Style(strike=True)
         self.added = tint("success") + Style(underline=True)
+        self.highlights = {
+            "yellow": wash("accent"),
+            "green": wash("success"),
+            "blue": wash("primary"),
+            "underline": Style(underline=True),
+            "note": Style(underline=True, color=colour("accent").rich_color),
+        }
         self.picked = Style(reverse=True)

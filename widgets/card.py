@@ -9,7 +9,8 @@ from rich.style import Style
 from inkstand.core.base.diff import hunks
 from inkstand.core.base.i18n import _
 from inkstand.core.base.text import one_line
-from inkstand.core.paper.document import PROSE_KINDS, Document
+from inkstand.core.paper.blocks import PROSE_KINDS
+from inkstand.core.paper.document import Document
 from inkstand.core.paper.edits import Change
 from inkstand.core.paper.proposals import Proposal
 from inkstand.core.paper.review import Assessment
@@ -52,17 +53,23 @@ def proposal_card(
     here: str | None = None,
     most_lines: int = 0,
     others: Sequence[str] = (),
+    pictures: Sequence[Line] = (),
 ) -> list[Line]:
     """Every change of the group is shown, since they stand or fall together; those at block `here` in full."""
     status = {"pending": "", "accepted": _("✓ accepted"), "rejected": _("✗ rejected")}[proposal.status]
     title: list[Run] = [(proposal.id, inks.key), (f" {status}" if status else "", inks.strong)]
     title.append((f" · {one_line(proposal.author, 40)}", inks.muted))
+    title.append((_(" · amended") if proposal.amended else "", inks.muted))
+    title.append(
+        (_(" · for {ids}", ids=", ".join(proposal.annotation_ids)) if proposal.annotation_ids else "", inks.muted)
+    )
     body = wrap([(one_line(proposal.reason, 600), inks.text + Style(italic=True))], width - 2)
     for flag, sides in assessment.evidence.items():
         lines = wrap([(flag, inks.warning), ("  " + one_line(_evidence(sides), 300), inks.muted)], width - 4)
         body += indent(lines, ("⚑ ", inks.warning), ("  ", inks.text))
     if assessment.blocker:
         body += wrap([(_("Conflict: "), inks.error), (assessment.blocker.message, inks.text)], width - 2)
+    body += pictures
     body += change_lines(assessment.changes, document, width - 2, inks, picks, here=here, most_lines=most_lines)
     notes = [_("also here: {ids}", ids=" ".join(others))] if others else []
     if picks.dropped:
@@ -93,12 +100,18 @@ def change_lines(
             change.after,
             width,
             inks,
-            prose=block is not None and block.kind in PROSE_KINDS and change.operation == "replace",
+            prose=is_flowing(block.kind if block else "", change.before + change.after, document)
+            and bool(change.before),
             most_lines=most_lines if in_place else 0,
             picked=picks.picked[1] if picks.picked and picks.picked[0] == at else None,
             dropped={number for which, number in picks.dropped if which == at},
         )
     return lines
+
+
+def is_flowing(kind: str, text: str, document: Document) -> bool:
+    """Whether line breaks may be shown as spaces. After a LaTeX comment they matter."""
+    return kind in PROSE_KINDS and not (document.is_latex and (kind != "paragraph" or "%" in text))
 
 
 def _label(change: Change, document: Document) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 
 from inkstand.core.base.i18n import _, ngettext
-from inkstand.core.paper.changes import changes_in
+from inkstand.core.paper.compare import changes_in
 from inkstand.core.paper.history import Revision
 from inkstand.core.paper.proposals import Proposal
 from inkstand.core.paper.reports import marked_up, proposal_text
@@ -14,6 +14,15 @@ from inkstand.widgets.lines import Line, Run, clip, wrap
 from inkstand.widgets.review_view import ReviewView
 
 _MOST_CHANGES = 200
+ORIGINS = {
+    "opened": _("first opened"),
+    "outside": _("changed on disk"),
+    "edit": _("your edit"),
+    "accept": _("accepted"),
+    "undo": _("undo"),
+    "restore": _("restored"),
+    "interrupted": _("an interrupted write"),
+}
 
 
 class ChangesView(ReviewView):
@@ -39,7 +48,7 @@ class ChangesView(ReviewView):
         self.review, self.entries, self._waiting = review, [], 0
         if review:
             positions = review.manuscript.document.positions
-            edits = [r for r in review.history.revisions if r.origin in ("outside", "edit")]
+            edits = [r for r in review.history.revisions if r.origin in ("outside", "edit", "restore")]
             self.entries += reversed([revision for revision in edits if revision.state == "unseen"])
             self.entries += sorted(review.pending, key=lambda p: min(positions.get(e.block_id, -1) for e in p.edits))
             self._waiting = len(self.entries)
@@ -70,9 +79,9 @@ class ChangesView(ReviewView):
 
     def identity(self, index: int) -> Hashable:
         assert self.review
-        entry, manuscript = self.entries[index], self.review.manuscript
+        entry = self.entries[index]
         state = (entry.id, entry.version, entry.status, self.picks(entry)) if isinstance(entry, Proposal) else entry
-        return state, manuscript.name, manuscript.revision, self._group_title(index)
+        return state, self.generation, self._group_title(index)
 
     def draw_above(self, index: int, width: int) -> list[Line]:
         title = self._group_title(index)
@@ -82,11 +91,16 @@ class ChangesView(ReviewView):
         assert self.review
         entry, inks, document = self.entries[index], self.inks, self.review.manuscript.document
         if isinstance(entry, Proposal):
-            return proposal_card(entry, self.review.assess(entry), document, width, inks, self.picks(entry))
+            pictures = self.pictures(entry, width - 2)
+            return proposal_card(
+                entry, self.review.assess(entry), document, width, inks, self.picks(entry), pictures=pictures
+            )
         changes = changes_in(self.review.history, entry.number)
-        what = _("changed on disk") if entry.origin == "outside" else _("your edit")
+        what = ORIGINS[entry.origin]
         title: list[Run] = [(entry.id, inks.key), (f" {what}", inks.strong)]
         title.append((_(" · undone") if entry.state == "undone" else "", inks.muted))
+        locked = entry.origin == "outside" and any(change.block_id in self.review.progress.locked for change in changes)
+        title.append((_(" · a locked block changed") if locked else "", inks.error))
         body = change_lines(changes[:_MOST_CHANGES], document, width - 2, inks)[1:]
         body = body or wrap([(_("Only blank lines or a byte-order mark changed."), inks.muted)], width - 2)
         more = len(changes) - _MOST_CHANGES

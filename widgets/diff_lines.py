@@ -1,5 +1,6 @@
 """Draws a change word by word. It shows source, so that no change can hide behind typesetting."""
 
+import re
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 
@@ -12,6 +13,8 @@ from inkstand.core.base.text import with_lf
 from inkstand.core.paper.wrapping import unwrap
 from inkstand.themes.inks import Inks
 from inkstand.widgets.lines import Line, Run, wrap
+
+_ZERO_WIDTH = re.compile("[\u00ad\u200b-\u200d\u2060\ufeff]")
 
 
 @lru_cache(maxsize=2048)
@@ -38,7 +41,7 @@ def diff_lines(
     runs: list[Run] = []
     number = 0
     for piece in pieces_of(before, after):
-        old, new = (_flowing(text, prose) for text in piece[:2])
+        old, new = (flowing(text, prose) for text in piece[:2])
         if piece.changed:
             runs += _change_runs(old, new, inks, inks.picked if number == picked else Style(), number in dropped)
             number += 1
@@ -50,13 +53,14 @@ def diff_lines(
     return lines if len(lines) <= most_lines else _folded(lines, inks)
 
 
-def _flowing(text: str, prose: bool) -> str:
+def flowing(text: str, prose: bool) -> str:
     # The letters stand in for the words on either side, so that a break at an end is joined too.
     return unwrap(f"a{with_lf(text)}a")[1:-1] if prose else with_lf(text)
 
 
 def _change_runs(old: str, new: str, inks: Inks, extra: Style, dropped: bool) -> list[Run]:
     old, new = (text if text.strip() else text.replace(" ", "␣").replace("\n", "¶\n", 1) for text in (old, new))
+    old, new = (_ZERO_WIDTH.sub(lambda found: f"<U+{ord(found[0]):04X}>", text) for text in (old, new))
     if dropped:
         return [(old, inks.strong + extra), (f"⟨{new}⟩" if new else "", inks.faint + extra)]
     if inks.spelled_out:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import deque
-from functools import cache, lru_cache
+from functools import lru_cache
 
 _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\s+|.", re.DOTALL)
 _WRAPPERS = re.compile(
@@ -23,10 +23,27 @@ _ACCENTS = {
     "tilde": "\u0303",
     "dot": "\u0307",
 }
-_FONT = re.compile(r"math(?:bf|rm|sf|it|tt|cal|scr)|text(?:bf|rm|it|sf|tt)?|boldsymbol|bm|operatorname|mbox")
+_FONT = re.compile(
+    r"math(?:bf|rm|sf|it|tt|cal|scr)|text(?:bf|rm|it|sf|tt)?|boldsymbol|bm|pmb|ensuremath|xspace|operatorname|mbox"
+)
 _SIZING = re.compile(r"left|right|[bB]igg?[lr]?|displaystyle|limits|rm|!")
-_SYMBOLS = {"\\": "\n", ",": " ", ";": " ", " ": " ", "quad": "  ", "qquad": "    ", "|": "‖", "mid": "|", "top": "⊤", "ne": "≠"}
+_SYMBOLS = {
+    "\\": "\n",
+    ",": " ",
+    ";": " ",
+    " ": " ",
+    "quad": "  ",
+    "qquad": "    ",
+    "|": "‖",
+    "mid": "|",
+    "top": "⊤",
+    "ne": "≠",
+}
 _DEEPEST = 30
+_OPEN, _CLOSE = "\ue000", "\ue001"
+"""Around a fraction or root, until its neighbours show whether it needs brackets."""
+_TERM = re.compile(f"{_OPEN}([^{_OPEN}{_CLOSE}]*){_CLOSE}")
+_LOOSE = "+-−±=<>≤≥≈∼≡∝≠,;.:\n"
 
 
 @lru_cache(maxsize=4096)
@@ -35,7 +52,7 @@ def to_unicode(tex: str) -> str:
     text = ""
     while tokens:
         text += _item(tokens, 0)
-    return "\n".join(line.strip() for line in text.split("\n") if line.strip())
+    return "\n".join(line.strip() for line in _bracketed(text).split("\n") if line.strip())
 
 
 def scripted(text: str, table: dict[str, str], mark: str) -> str:
@@ -44,6 +61,17 @@ def scripted(text: str, table: dict[str, str], mark: str) -> str:
     if all(character in table for character in bare):
         return "".join(table[character] for character in bare)
     return mark + (text if len(text) == 1 or re.fullmatch(r"\([^()]*\)", text) else f"({text})")
+
+
+def _bracketed(text: str) -> str:
+    def settle(term: re.Match[str]) -> str:
+        before, after = term.string[: term.start()].rstrip(" ")[-1:], term.string[term.end() :].lstrip(" ")[:1]
+        alone = (before in _LOOSE + "([{" + _OPEN or term[1].startswith("√")) and after in _LOOSE + ")]}" + _CLOSE
+        return term[1] if alone else f"({term[1]})"
+
+    while _TERM.search(text):
+        text = _TERM.sub(settle, text)
+    return text
 
 
 def _item(tokens: deque[str], depth: int) -> str:
@@ -67,14 +95,14 @@ def _item(tokens: deque[str], depth: int) -> str:
 def _argument(tokens: deque[str], depth: int) -> str:
     while tokens and tokens[0].isspace():
         tokens.popleft()
-    return _item(tokens, depth + 1).strip() if tokens else ""
+    return _bracketed(_item(tokens, depth + 1)).strip() if tokens else ""
 
 
 def _command(name: str, tokens: deque[str], depth: int) -> str:
-    if name in ("frac", "dfrac", "tfrac"):
-        return f"{_grouped(_argument(tokens, depth))}/{_grouped(_argument(tokens, depth))}"
+    if name in ("frac", "dfrac", "tfrac", "nicefrac"):
+        return f"{_OPEN}{_grouped(_argument(tokens, depth))}/{_grouped(_argument(tokens, depth))}{_CLOSE}"
     if name == "sqrt" and tokens and tokens[0] != "[":
-        return "√" + _grouped(_argument(tokens, depth))
+        return f"{_OPEN}√{_grouped(_argument(tokens, depth))}{_CLOSE}"
     if name in _ACCENTS:
         base = _argument(tokens, depth)
         return unicodedata.normalize("NFC", base + _ACCENTS[name]) if len(base) == 1 else f"{name}({base})"
@@ -83,8 +111,10 @@ def _command(name: str, tokens: deque[str], depth: int) -> str:
         return dict(zip("RNZQC", "ℝℕℤℚℂ", strict=True)).get(letter, letter)
     if _FONT.fullmatch(name) or _SIZING.fullmatch(name):
         return ""
-    if symbol := _SYMBOLS.get(name) or (_symbol(name) if name.isalpha() else name):
-        return symbol
+    from inkstand.core.paper.latex_prose import symbol
+
+    if known := _SYMBOLS.get(name) or (symbol(name) if name.isalpha() else name):
+        return known
     text = f"\\{name}"
     while tokens and tokens[0] == "{":
         text += "{" + _item(tokens, depth + 1) + "}"
@@ -93,12 +123,3 @@ def _command(name: str, tokens: deque[str], depth: int) -> str:
 
 def _grouped(text: str) -> str:
     return text if len(text) == 1 or re.fullmatch(r"[0-9.]+|.[²³]", text) else f"({text})"
-
-
-@cache
-def _symbol(name: str) -> str:
-    from pylatexenc.latex2text import get_default_latex_context_db
-
-    spec = get_default_latex_context_db().get_macro_spec(name)
-    text = getattr(spec, "simplify_repl", None)
-    return text if isinstance(text, str) and "%" not in text else ""

@@ -4,25 +4,37 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 
 from inkstand.core.base.i18n import _
-from inkstand.core.base.text import with_lf
-from inkstand.core.paper.document import Document
+from inkstand.core.base.text import one_line, with_lf
+from inkstand.core.paper.blocks import Block
+from inkstand.core.paper.cited import with_labels
+from inkstand.core.paper.document import EMPTY, Document
+from inkstand.core.paper.marks import Mark
 from inkstand.core.paper.proposals import Proposal
 from inkstand.core.paper.review import Review
-from inkstand.widgets.card import proposal_card
+from inkstand.widgets.annotations import highlighted, note_lines
+from inkstand.widgets.card import is_flowing, proposal_card
+from inkstand.widgets.diff_lines import diff_lines
+from inkstand.widgets.inline import inline_runs
 from inkstand.widgets.line_view import Place
-from inkstand.widgets.lines import Line, clip, wrap
+from inkstand.widgets.lines import Line, clip, indent, spread, wrap
 from inkstand.widgets.review_view import ReviewView
-from inkstand.widgets.typeset import source_runs, typeset
+from inkstand.widgets.typeset import source_runs, typeset, typeset_all
 
+_MARGIN = 2
+_SIGNS = {"unread": "", "reviewed": "✓", "changed": "±"}
 _CARD_LINES = 6
 """About what a card takes besides its diff."""
 
 
 class Reader(ReviewView):
     def __init__(self, *, measure: int) -> None:
-        super().__init__(measure=measure)
-        self.document = Document("", ())
+        super().__init__(measure=measure + _MARGIN)
+        self.document = EMPTY
         self.shows_source = False
+        self.shows_since_read = False
+        """Whether a block that has changed since it was reviewed shows how."""
+        self._marks: dict[str, list[tuple[Mark, tuple[int, int] | None]]] = {}
+        self._first_blocks: dict[str, str] = {}
         self.pending: dict[str, list[Proposal]] = {}
         """By block."""
         self._in_front: int | None = None
@@ -47,12 +59,18 @@ class Reader(ReviewView):
         self.redraw()
 
     def load(self, review: Review | None) -> None:
-        old, new = self.document, review.manuscript.document if review else Document("", ())
+        old, new = self.document, review.manuscript.document if review else EMPTY
         same = review is self.review
         self.review, self.document, self.pending = review, new, {}
         for proposal in review.pending if review else ():
             for block_id in dict.fromkeys(edit.block_id for edit in proposal.edits):
                 self.pending.setdefault(block_id, []).append(proposal)
+        self._marks = {}
+        for mark in review.marks.all() if review else ():
+            if mark.status == "open" and (place := mark.locate(new)):
+                self._marks.setdefault(place.block_ids[0], []).append((mark, place.span))
+        several = new.parts.items() if len(new.parts) > 1 and not new.is_latex else ()
+        self._first_blocks = {part.blocks[0].id: name for name, part in several if part.blocks}
         if not same:
             self.cursor, self.top, self.anchor_item, self._in_front = 0, Place(0, 0), None, None
             self._activity.clear()
@@ -103,62 +121,115 @@ class Reader(ReviewView):
         finally:
             show("")
 
-    def toggle_source(self) -> None:
-        self.shows_source = not self.shows_source
-        self.go_to(self.cursor, jump=False)
+    @property
+    def selected_blocks(self) -> list[Block]:
+        return [self.document.blocks[position] for position in self.selection]
 
     def text_of(self, index: int) -> str:
         return with_lf(self.document.blocks[index].text)
 
     def identity(self, index: int) -> Hashable:
-        block = self.document.blocks[index]
+        block, review = self.document.blocks[index], self.review
         plain = (block.kind, block.text, self.shows_source, self._activity.get(block.id), self._is_tight(index))
-        if (proposal := self._shown_at(index)) is None or self.review is None:
+        if review is None:
             return plain
-        numbers = tuple(other.number for other in self.pending[block.id])
-        state = (self.review.manuscript.name, self.review.manuscript.revision, self.size.height)
-        return plain, block.id, numbers, proposal.number, proposal.version, self.picks(proposal), state
+        context = (
+            review.references.loaded,
+            self.document.is_latex and self.document.macros,
+            self._file_opened_by(index),
+        )
+        marks = (
+            self._margin(block),
+            self.shows_since_read and review.progress.last_read.get(block.id),
+            *self._marks.get(block.id, ()),
+        )
+        if (proposal := self._shown_at(index)) is None:
+            return plain, context, marks
+        return plain, marks, block.id, proposal.number, self.picks(proposal), self.generation, self.size.height
 
     def draw_above(self, index: int, width: int) -> list[Line]:
+        if name := self._file_opened_by(index):
+            return [[], spread([], [(name, self.inks.faint)], width)]
         return [] if self._is_tight(index) else [[]]
 
     def draw(self, index: int, width: int) -> list[Line]:
         block, inks = self.document.blocks[index], self.inks
-        activity = self._activity.get(block.id)
-        below = [clip([("✎ ", inks.accent), (activity, inks.accent)], width)] if activity else []
+        lines = self._with_proposal(index, width - _MARGIN)
+        for mark, _span in self._marks.get(block.id, ()):
+            lines += note_lines(mark, width - _MARGIN, inks) if mark.style == "note" else []
+        if activity := self._activity.get(block.id):
+            lines.append(clip([("✎ ", inks.accent), (activity, inks.accent)], width - _MARGIN))
+        sign = self._margin(block)
+        style = {"✓": inks.success, "±": inks.warning}.get(sign, inks.error)
+        return indent(lines, (f"{sign:{_MARGIN}}", style), (" " * _MARGIN, inks.text))
+
+    def empty_message(self) -> str:
+        return _("This manuscript is empty. Write in it with your editor, and the text appears here.")
+
+    def _with_proposal(self, index: int, width: int) -> list[Line]:
+        block = self.document.blocks[index]
         if (proposal := self._shown_at(index)) is None or self.review is None:
-            return [*self._text_lines(index, width), *below]
+            return self._text_lines(block, width)
         assessment = self.review.assess(proposal)
         card = proposal_card(
             proposal,
             assessment,
             self.document,
             width,
-            inks,
+            self.inks,
             self.picks(proposal),
             here=block.id,
-            most_lines=0 if assessment.blocker else self.size.height - _CARD_LINES,
+            most_lines=0 if assessment.blocker or proposal.assets else self.size.height - _CARD_LINES,
             others=[other.id for other in self.pending[block.id] if other is not proposal],
+            pictures=self.pictures(proposal, width - 2),
         )
         operations = {change.operation for change in assessment.changes if change.block_id == block.id}
         if "replace" in operations and not assessment.blocker:
-            return [*card, *below]
-        text = self._text_lines(index, width)
-        return [*card, [], *text, *below] if operations == {"insert-before"} else [*text, [], *card, *below]
+            return card
+        text = self._text_lines(block, width)
+        return [*card, [], *text] if operations == {"insert-before"} else [*text, [], *card]
 
-    def empty_message(self) -> str:
-        return _("This manuscript is empty. Write in it with your editor, and the text appears here.")
+    def _text_lines(self, block: Block, width: int) -> list[Line]:
+        inks, text = self.inks, with_lf(block.text)
+        if self.shows_since_read and self.review and self.review.progress.state(block) == "changed":
+            prose = is_flowing(block.kind, text, self.document)
+            return diff_lines(self.review.progress.last_read[block.id], text, width, inks, prose=prose)
+        if self.shows_source:
+            lines = wrap(source_runs(text, inks, latex=self.document.is_latex), width)
+        elif not self.document.is_latex:
+            lines = typeset(block.kind, self._prose(block.kind, text), width, inks)
+        elif block.kind in ("latex", "comment"):
+            lines = [clip([(one_line(text, width * 2), inks.faint)], width)]
+        else:
+            lines = typeset_all(self._prose(block.kind, text), width, inks, at_start=block.kind == "front_matter")
+        for mark, span in self._marks.get(block.id, ()):
+            if span or mark.style != "note":
+                start, end = span or (0, len(text))
+                quote = text[start:end]
+                words = (
+                    quote if self.shows_source else "".join(run[0] for run in inline_runs(self._prose("", quote), inks))
+                )
+                lines = highlighted(lines, words, text[:start].count(quote), inks.highlights[mark.style])
+        return lines
 
-    def _text_lines(self, index: int, width: int) -> list[Line]:
-        block = self.document.blocks[index]
-        if not self.shows_source:
-            return typeset(block.kind, block.text, width, self.inks)
-        return wrap(source_runs(with_lf(block.text), self.inks), width)
+    def _prose(self, kind: str, text: str) -> str:
+        library = self.review.references.loaded if self.review and kind not in ("code", "front_matter") else None
+        return with_labels(self.document.prose(kind, text), library)
+
+    def _margin(self, block: Block) -> str:
+        if self.review is None:
+            return ""
+        return "⊘" if block.id in self.review.progress.locked else _SIGNS[self.review.progress.state(block)]
+
+    def _file_opened_by(self, index: int) -> str | None:
+        return self._first_blocks.get(self.document.blocks[index].id)
 
     def _is_tight(self, index: int) -> bool:
         """Footnotes and link definitions read as one list."""
         kind = self.document.blocks[index].kind
-        return index > 0 and kind in ("footnote", "definition") and self.document.blocks[index - 1].kind == kind
+        return (
+            index > 0 and kind in ("footnote", "definition", "latex") and self.document.blocks[index - 1].kind == kind
+        )
 
     def _shown_at(self, index: int) -> Proposal | None:
         proposals = self.pending.get(self.document.blocks[index].id)

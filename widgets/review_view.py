@@ -2,25 +2,21 @@
 
 from dataclasses import replace
 
+from inkstand.core.base.i18n import _
 from inkstand.core.paper.proposals import Proposal
-from inkstand.core.paper.review import Review
 from inkstand.widgets.card import Picks, word_changes
-from inkstand.widgets.line_view import LineView
+from inkstand.widgets.lines import Line
+from inkstand.widgets.paper_view import PaperView
 
 
-class ReviewView(LineView):
+class ReviewView(PaperView):
     def __init__(self, *, measure: int) -> None:
         super().__init__(measure=measure)
-        self.review: Review | None = None
-        self._picks: dict[object, Picks] = {}
+        self._picks: dict[tuple[int, object], Picks] = {}
 
     @property
     def proposal(self) -> Proposal | None:
         """The one under the cursor."""
-        raise NotImplementedError
-
-    def load(self, review: Review | None) -> None:
-        """Show this review as it now stands, keeping the place if it is the same one."""
         raise NotImplementedError
 
     def step_proposal(self, direction: int) -> bool:
@@ -29,6 +25,24 @@ class ReviewView(LineView):
 
     def picks(self, proposal: Proposal) -> Picks:
         return self._picks.get(self._picks_key(proposal), Picks()) if self._picks else Picks()
+
+    def take_lapsed_picks(self, proposal: Proposal) -> bool:
+        """Whether the person had dropped words from an earlier form of this proposal. True only once."""
+        lapsed = [key for key in self._picks if key[0] == proposal.number and key != self._picks_key(proposal)]
+        return any([self._picks.pop(key).dropped for key in lapsed])  # noqa: C419 - each must be popped
+
+    def forget_picks(self, proposal: Proposal) -> None:
+        self._picks = {key: picks for key, picks in self._picks.items() if key[0] != proposal.number}
+
+    def pictures(self, proposal: Proposal, width: int) -> list[Line]:
+        """The old and the new picture of each figure that it replaces."""
+        assert self.review
+        root, height = self.review.manuscript.workspace.root, max(min(self.size.height - 12, 16), 6)
+        lines: list[Line] = []
+        for assets in proposal.assets:
+            pair = [(_("Old"), root / assets.old if assets.old else None), (_("New"), root / assets.new)]
+            lines += [[], *self.previews.side_by_side(pair, width, height, self.inks)]
+        return lines
 
     def pick(self, direction: int) -> None:
         if (proposal := self.proposal) is None or self.review is None:
@@ -46,9 +60,9 @@ class ReviewView(LineView):
         if (picks := self.picks(proposal)).picked:
             self._set_picks(proposal, replace(picks, dropped=picks.dropped ^ {picks.picked}))
 
-    def _picks_key(self, proposal: Proposal) -> object:
+    def _picks_key(self, proposal: Proposal) -> tuple[int, object]:
         # Picks number a proposal's changes, so they lapse when the changes do.
-        return proposal.number, proposal.status, self.review and self.review.assess(proposal).changes
+        return proposal.number, self.review and self.review.assess(proposal).changes
 
     def _set_picks(self, proposal: Proposal, picks: Picks) -> None:
         self._picks[self._picks_key(proposal)] = picks

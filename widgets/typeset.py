@@ -9,13 +9,13 @@ from rich.segment import Segment
 from rich.style import Style
 
 from inkstand.core.base.text import with_lf
-from inkstand.core.paper.document import heading_parts
 from inkstand.core.paper.front_matter import read_front_matter
-from inkstand.core.paper.markdown import parse, with_plain_dividers
+from inkstand.core.paper.inline import parser
+from inkstand.core.paper.markdown import FIGURE, as_commonmark_table, heading_parts, parse
 from inkstand.core.paper.spans import find_spans
 from inkstand.themes.inks import Inks
 from inkstand.widgets.highlight import highlight
-from inkstand.widgets.inline import inline_runs, parser
+from inkstand.widgets.inline import inline_runs
 from inkstand.widgets.lines import Line, Run, indent, line_width, wrap
 from inkstand.widgets.maths import to_unicode
 from inkstand.widgets.table import table_lines
@@ -23,15 +23,14 @@ from inkstand.widgets.table import table_lines
 _LONGEST_TYPESET = 100_000
 """Characters; a longer block is shown as source, which is much quicker."""
 _NARROWEST_NESTING = 16
-_FIGURE = re.compile(r"\s*!\[(.*)\]\(([^\n]*)\)", re.DOTALL)
 _ITALIC = Style(italic=True)
 
 
-def source_runs(text: str, inks: Inks) -> list[Run]:
+def source_runs(text: str, inks: Inks, *, latex: bool = False) -> list[Run]:
     """Source with its citations, maths, code and links set apart."""
     runs: list[Run] = []
     at = 0
-    for span in find_spans(text) if len(text) < _LONGEST_TYPESET else ():
+    for span in find_spans(text, latex=latex) if len(text) < _LONGEST_TYPESET else ():
         style = inks.code if span.kind in ("code", "math") else inks.muted
         runs += [(text[at : span.start], inks.text), (span.text, style)]
         at = span.end
@@ -49,7 +48,7 @@ def typeset(kind: str, source: str, width: int, inks: Inks) -> list[Line]:
             return _heading(*heading_parts(text), width, inks)
         case "front_matter":
             return _title_page(text, width, inks)
-        case "figure" if figure := _FIGURE.match(text):
+        case "figure" if figure := FIGURE.fullmatch(text):
             caption = wrap(inline_runs(figure[1], inks, inks.text + _ITALIC), width - 2) if figure[1] else []
             path = wrap([(figure[2], inks.muted)], width - 2)
             return indent([*path, *caption], ("▣ ", inks.accent), ("  ", inks.text))
@@ -62,16 +61,19 @@ def typeset(kind: str, source: str, width: int, inks: Inks) -> list[Line]:
             return indent(wrap(runs, width - 2), ("† ", inks.accent), ("  ", inks.text))
         case "div":
             opening, _newline, rest = text.partition("\n")
-            inner = parse(rest.rpartition("\n")[0], at_start=False).blocks
             label_lines = wrap([(opening.strip(": {}"), inks.muted)], width - 2)
-            body = _spaced(typeset(block.kind, block.text, width - 2, inks) for block in inner)
+            body = typeset_all(rest.rpartition("\n")[0], width - 2, inks)
             return indent([*label_lines, *body], ("│ ", inks.primary))
         case "list" | "quote" | "table" | "code" | "rule":
-            nodes = SyntaxTreeNode(parser().parse(with_plain_dividers(text))).children
-            if kind != "table" or nodes[0].type == "table":
+            nodes = SyntaxTreeNode(parser().parse(as_commonmark_table(text) if kind == "table" else text)).children
+            if kind not in ("table", "code") or nodes[0].type in ("table", "fence", "code_block"):
                 return _spaced(_node(node, width, inks) for node in nodes)
             return wrap([(text, inks.text)], width)
     return wrap([(text, inks.muted)], width)
+
+
+def typeset_all(markdown: str, width: int, inks: Inks, *, at_start: bool = False) -> list[Line]:
+    return _spaced(typeset(block.kind, block.text, width, inks) for block in parse(markdown, at_start=at_start).blocks)
 
 
 def _heading(level: int, title: str, width: int, inks: Inks) -> list[Line]:

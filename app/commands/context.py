@@ -11,7 +11,6 @@ import click
 
 from inkstand.core.base.i18n import _
 from inkstand.core.base.text import visible
-from inkstand.core.base.workspace import RECORDS_FOLDER
 
 if TYPE_CHECKING:
     from inkstand.core.workbench import Workbench
@@ -43,20 +42,24 @@ def common_options(command: F) -> F:
     return command
 
 
-def locate(path: Path | None) -> tuple[Path, Path | None]:
-    """The workspace, and the file in it, that a path on the command line means."""
+def locate(path: Path | None, *, manuscript: bool = False) -> tuple[Path, Path | None]:
+    """The workspace, and the file in it, that a path on the command line means.
+
+    A folder is a workspace, unless it is meant as a `manuscript`.
+    """
     named: Path | None = click.get_current_context().meta.get("workspace")
     if path is None:
         return named or Path.cwd(), None
     if named:
         return named, named.absolute() / path if os.path.lexists(named / path) else path.absolute()
     real = Path(os.path.realpath(path))
-    if real.is_dir():
+    if real.is_dir() and not manuscript:
         return real, None
     here = Path.cwd() if real.is_relative_to(Path.cwd()) else real.parent
-    # A manuscript that has been reviewed from a folder nearer to it keeps those records.
-    nearer = (folder for folder in real.parents if folder.is_relative_to(here))
-    return next((folder for folder in nearer if (folder / RECORDS_FOLDER).is_dir()), here), real
+    # A manuscript that has been reviewed from another folder keeps those records.
+    from inkstand.core.paper.records import has_records_of
+
+    return next((folder for folder in (here, real, *real.parents) if has_records_of(folder, real)), here), real
 
 
 def run(root: Path, job: "Callable[[Workbench], Awaitable[T]]", *, saved: bool = False, quiet: bool = False) -> T:

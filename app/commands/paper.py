@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from inkstand.app.commands.context import common_options, locate, run, say, say_json
+from inkstand.app.commands.context import common_options, locate, run, say, say_json, warn
 from inkstand.core.base.i18n import _
 
 if TYPE_CHECKING:
     from inkstand.core.paper.papers import Papers
     from inkstand.core.workbench import Workbench
 
-_file = click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+_file = click.argument("file", type=click.Path(path_type=Path))
 
 
 @click.group()
@@ -82,6 +82,30 @@ def undo(file: Path, target: str | None) -> None:
 
 @paper.command()
 @_file
+@click.option("--to", required=True, type=click.Choice(["docx", "criticmarkup", "latex", "patch"]))
+@click.option(
+    "-o", "--output", required=True, type=click.Path(dir_okay=False, path_type=Path), help=_("The file to write.")
+)
+@click.option("--from", "since", metavar="REV", help=_("Mark what changed since this revision, name or git commit."))
+@click.option("--until", metavar="REV", help=_("With --from: up to this one, not up to now."))
+@common_options
+def export(file: Path, to: str, output: Path, since: str | None, until: str | None) -> None:
+    """Export the pending proposals, or the changes since a revision, as tracked changes."""
+    if until and not since:
+        raise click.UsageError(_("--until needs --from."))
+
+    def write(papers: "Papers", path: Path | None) -> None:
+        from inkstand.core.paper.export.exporter import export as export_changes
+
+        for remark in export_changes(papers.review(path), to, output, since, until):
+            warn(remark)
+        say(_("Wrote {name}.", name=output))
+
+    _with_papers(file, write)
+
+
+@paper.command()
+@_file
 @common_options
 def resolve(file: Path) -> None:
     """After an interrupted write and a later change, keep the file as it is."""
@@ -115,7 +139,7 @@ def restore(decline: bool) -> None:
 
 
 def _with_papers(file: Path, action: "Callable[[Papers, Path | None], None]") -> None:
-    root, path = locate(file)
+    root, path = locate(file, manuscript=True)
 
     async def job(bench: "Workbench") -> None:
         action(bench.papers, path)

@@ -32,6 +32,7 @@ def demo(folder: Path, no_open: bool) -> None:
     """Copy a sample workspace, with proposals to review, and open it."""
     from inkstand.app.demo import PAPER, add_sample_proposals, copy_sample
 
+    folder = click.get_current_context().meta.get("workspace", Path()) / folder
     if copy_sample(folder):
         run(folder, add_sample_proposals, quiet=True)
     if no_open:

@@ -14,12 +14,12 @@ from inkstand.core.base.i18n import _
 from inkstand.core.base.text import one_line, with_lf
 from inkstand.core.model.models import Models
 from inkstand.core.model.reply import Reply
-from inkstand.core.paper.document import PROSE_KINDS
 from inkstand.core.paper.edits import Edit
-from inkstand.core.paper.markdown import parse
 from inkstand.core.paper.proposals import Proposal
-from inkstand.core.paper.review import Review
+from inkstand.core.paper.review import Dropped, Review
 from inkstand.core.paper.shield import Damaged, shield, with_emphasis_of
+from inkstand.core.paper.spans import find_spans
+from inkstand.core.paper.syntax import Syntax
 from inkstand.core.paper.wrapping import rewrap, unwrap
 from inkstand.core.tools.repair import Malformed, parse_json
 
@@ -29,18 +29,16 @@ _SCHEMA = {
     "required": ["text"],
     "additionalProperties": False,
 }
-_MARKER = re.compile(r" {0,3}(?:#{1,6}[ \t]+|\[\^[^\]]+\]:[ \t]*)|")
 _ASKS_FOR_LESS = re.compile(
     r"short|tight|condens|summar|concis|\bcut|\btrim|remov|delet|\bdrop|[缩删]|精简", re.IGNORECASE
 )
 _ASKS_ABOUT_EMPHASIS = re.compile(r"emphasi|italic|bold|斜体|粗", re.IGNORECASE)
 _EXAMPLE = (
-    "[CODE1] is a program that is used for the sorting of _seeds_ [CITE2]. Due to the fact that it runs in [MATH3] "
-    "time, [CODE4] is able to handle big samples."
+    "[CODE1] was used by us for the sorting of the _seeds_ [CITE2]. Due to the fact that it runs in [MATH3] time, "
+    "[CODE4] is able to handle big samples."
 )
 _EXAMPLE_EDITED = (
-    "[CODE1] is a program for sorting _seeds_ [CITE2]. Because it runs in [MATH3] time, [CODE4] can handle large "
-    "samples."
+    "We used [CODE1] to sort the _seeds_ [CITE2]. Because it runs in [MATH3] time, [CODE4] can handle large samples."
 )
 _ROOM_TO_THINK = 4000
 
@@ -64,13 +62,11 @@ class Rewriter:
     ) -> Rewritten:
         review.manuscript.sync()
         base, block = review.manuscript.revision, review.manuscript.document.block(block_id)
-        if block.kind not in PROSE_KINDS:
-            return Rewritten(
-                "skipped", why=_("only prose is rewritten, and this is {kind}", kind=block.kind.replace("_", " "))
-            )
-        old = with_lf(block.text)
+        if block_id in review.progress.locked:
+            return Rewritten("skipped", why=_("it is locked"))
         return await self._propose(
-            old,
+            review.manuscript.document.syntax,
+            with_lf(block.text),
             instruction,
             on_progress,
             lambda caller, new: review.propose(caller, base, instruction, [Edit(block_id, new)]),
@@ -83,12 +79,13 @@ class Rewriter:
         block_id: str,
         comment: str,
         on_progress: OnProgress = lambda activity: None,
+        dropped: Dropped = (),
     ) -> Rewritten:
         """Rework what a pending proposal does at `block_id`, as the person's comment asks."""
         review.manuscript.sync()
         proposal, base = review.undecided(proposal_id), review.manuscript.revision
         assessment = review.assess(proposal)
-        block_ids, texts = zip(*review.texts_to_amend(proposal), strict=True)
+        block_ids, texts = zip(*review.texts_to_amend(proposal, dropped), strict=True)
         index = block_ids.index(block_id) if block_id in block_ids else 0
         # A deletion has no text of its own to rework.
         start = texts[index] or review.manuscript.document.block(block_ids[index]).text
@@ -96,15 +93,20 @@ class Rewriter:
             comment = f"{proposal.reason} {comment}"
 
         def amend(caller: Caller, new: str) -> Proposal:
-            return review.amend(caller, proposal, base, [*texts[:index], new, *texts[index + 1 :]])
+            return review.amend(proposal, base, [*texts[:index], new, *texts[index + 1 :]])
 
-        return await self._propose(with_lf(start), comment, on_progress, amend)
+        return await self._propose(review.manuscript.document.syntax, with_lf(start), comment, on_progress, amend)
 
     async def _propose(
-        self, old: str, instruction: str, on_progress: OnProgress, submit: Callable[[Caller, str], Proposal]
+        self,
+        syntax: Syntax,
+        old: str,
+        instruction: str,
+        on_progress: OnProgress,
+        submit: Callable[[Caller, str], Proposal],
     ) -> Rewritten:
         try:
-            new = await self._new_text(old, instruction, on_progress)
+            new = await self._new_text(syntax, old, instruction, on_progress)
         except Damaged as fault:
             return Rewritten("skipped", why=str(fault))
         if new.split() == old.split():
@@ -115,14 +117,17 @@ class Rewriter:
         except InkstandError as error:
             if error.code == "no_op":
                 return Rewritten("unchanged")
-            if error.code not in ("stale", "invalid_fragment", "invalid_argument", "already_decided"):
+            if error.code not in ("stale", "invalid_fragment", "invalid_argument", "already_decided", "locked"):
                 raise
             return Rewritten("skipped", why=error.message.partition(". ")[0])
 
-    async def _new_text(self, old: str, instruction: str, on_progress: OnProgress) -> str:
-        kinds = _kinds(old)
-        marker = match[0] if (match := _MARKER.match(old)) else ""
-        shielded = shield(old[len(marker) :], figure=kinds == ["figure"])
+    async def _new_text(self, syntax: Syntax, old: str, instruction: str, on_progress: OnProgress) -> str:
+        kinds, latex = _kinds(syntax, old), syntax.NAME == "latex"
+        prose = syntax.prose_range(kinds[0] if len(kinds) == 1 else "paragraph", old)
+        if prose is None:
+            raise Damaged(_("only prose is rewritten, and this is {kind}", kind=kinds[0].replace("_", " ")))
+        head, tail = old[: prose[0]], old[prose[1] :]
+        shielded = shield(old[slice(*prose)], latex=latex)
         text = unwrap(shielded.text)
         warning = ""
         while True:
@@ -131,8 +136,10 @@ class Rewriter:
                 _refuse_stump(text, reply, instruction)
                 if not _ASKS_ABOUT_EMPHASIS.search(instruction):
                     reply = with_emphasis_of(text, reply)
-                new = rewrap(old, marker + shielded.restore(reply))
-                if set(_kinds(new)) != set(kinds):
+                # The model is not asked for the spaces at the ends, so they are put back.
+                reply = text[: len(text) - len(text.lstrip())] + reply + text[len(text.rstrip()) :]
+                new = rewrap(old, head + shielded.restore(reply) + tail, latex=latex)
+                if set(_kinds(syntax, new)) != set(kinds) or _comments(new, latex) != _comments(old, latex):
                     raise Damaged(_("the text must keep its form, with no new heading, list or quotation"))
                 return new
             except Damaged as fault:
@@ -187,7 +194,8 @@ class Rewriter:
             raise Damaged(
                 _("the reply must be complete JSON, unlike {start!r}", start=one_line(reply.text, 30))
             ) from None
-        return with_lf(new).strip()
+        # Models pad a placeholder with spaces, which the author did not.
+        return with_lf(new).strip() if "  " in text else re.sub(r"(?<=\S)  +(?=\S)", " ", with_lf(new).strip())
 
 
 def _request(text: str, instruction: str, placeholders: list[str], warning: str) -> str:
@@ -199,8 +207,13 @@ def _request(text: str, instruction: str, placeholders: list[str], warning: str)
     return "\n".join(parts)
 
 
-def _kinds(text: str) -> list[str]:
-    return [block.kind for block in parse(text, at_start=False).blocks]
+def _kinds(syntax: Syntax, text: str) -> list[str]:
+    return [block.kind for block in syntax.parse(text, at_start=False).blocks]
+
+
+def _comments(text: str, latex: bool) -> list[str]:
+    """Checked again after wrapping, where a word could end up inside a comment."""
+    return sorted(span.text.strip() for span in find_spans(text, ("comment",), latex=latex))
 
 
 def _refuse_stump(old: str, new: str, instruction: str) -> None:

@@ -82,7 +82,8 @@ class Database:
 
     def _damaged(self, reason: object) -> InkstandError:
         message = _(
-            "{path} is damaged ({reason}) and was left as it is. Move it away to start afresh.",
+            "{path} is damaged ({reason}) and was left as it is. "
+            "Move it away; a backup, if there is one, is then offered.",
             path=self.path,
             reason=reason,
         )

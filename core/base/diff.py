@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Hashable, Sequence
-from itertools import accumulate
+from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
@@ -32,6 +32,11 @@ class Piece(NamedTuple):
 def words(text: str) -> list[str]:
     """Chinese and Japanese count by character."""
     return _WORDS.findall(text)
+
+
+def token_spans(text: str) -> list[tuple[int, int]]:
+    """Where each word and sign is."""
+    return [match.span() for match in _TOKENS.finditer(text) if match[0][0] not in " \t\r\n"]
 
 
 def hunks(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Hunk]:
@@ -74,6 +79,19 @@ def keep_changes(pieces: Sequence[Piece], dropped: Collection[int]) -> str:
         piece.old if piece.changed and number - 1 in dropped else piece.new
         for piece, number in zip(pieces, numbers, strict=True)
     )
+
+
+def merge(base: str, ours: str, theirs: str) -> str | None:
+    """Both sets of changes to `base`, or None if they touch."""
+    tokens, *sides = (_TOKENS.findall(text) for text in (base, ours, theirs))
+    changes = sorted(
+        {(*hunk[:2], "".join(side[hunk.new_start : hunk.new_end])) for side in sides for hunk in hunks(tokens, side)}
+    )
+    if any(first[1] >= second[0] for first, second in pairwise(changes)):
+        return None
+    for start, end, text in reversed(changes):
+        tokens[start:end] = [text]
+    return "".join(tokens)
 
 
 class _Side:
@@ -119,12 +137,6 @@ def _with_spacing_changes(piece: Piece) -> list[Piece]:
 
 
 def _joined(pieces: list[Piece]) -> list[Piece]:
-    joined: list[Piece] = []
-    for piece in pieces:
-        if not (piece.old or piece.new):
-            continue
-        if joined and joined[-1].changed == piece.changed:
-            last = joined.pop()
-            piece = Piece(last.old + piece.old, last.new + piece.new, piece.changed)
-        joined.append(piece)
-    return joined
+    runs = groupby((piece for piece in pieces if piece.old or piece.new), lambda piece: piece.changed)
+    members = ((changed, list(run)) for changed, run in runs)
+    return [Piece("".join(p.old for p in run), "".join(p.new for p in run), changed) for changed, run in members]

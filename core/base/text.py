@@ -50,8 +50,8 @@ def decode(data: bytes, name: str, *, final: bool = True) -> str:
         return codecs.utf_8_decode(data, "strict", final)[0]
     except UnicodeDecodeError as error:
         message = _(
-            "{name} is not UTF-8 (line {line}). Save it as UTF-8, or convert it from its encoding, "
-            "as in: iconv -f {encoding} -t UTF-8 {quoted} > converted{suffix}",
+            "{name} is not UTF-8 (line {line}). Save it as UTF-8, or convert it, naming its real encoding (GB18030 "
+            "for Chinese, say), as in: iconv -f {encoding} -t UTF-8 {quoted} > converted{suffix}",
             name=name,
             line=data.count(b"\n", 0, error.start) + 1,
             encoding="UTF-16" if utf16 else "WINDOWS-1252",

@@ -18,6 +18,8 @@ DEFAULT_GIGABYTES = 2.7
 class ModelStatus:
     activity: str
     """What is being waited for; empty when nothing is."""
+    model: str = ""
+    """Its name, once a server has given it."""
 
 
 def default_model_path() -> Path:

@@ -39,6 +39,7 @@ class Models:
         self._events = events
         self._connecting: asyncio.Task[Connection] | None = None
         self._client: Client | None = None
+        self._name = ""
         self._choosing = asyncio.Lock()
 
     async def info(self) -> ServerInfo:
@@ -104,6 +105,7 @@ class Models:
         await self._disconnect()
 
     async def _disconnect(self) -> None:
+        self._name = ""
         if self._client:
             await self._client.aclose()
             self._client = None
@@ -149,7 +151,9 @@ class Models:
                 )
                 raise InkstandError("no_model", message)
             self._client = client
-            return Connection(client, await self._with_retries(lambda: client.describe(name)))
+            info = await self._with_retries(lambda: client.describe(name))
+            self._name = info.model
+            return Connection(client, info)
         finally:
             self._status("")
 
@@ -178,4 +182,4 @@ class Models:
                 self._status("")
 
     def _status(self, activity: str) -> None:
-        self._events.publish(ModelStatus(activity))
+        self._events.publish(ModelStatus(activity, self._name))

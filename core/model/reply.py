@@ -75,7 +75,7 @@ def _split_thought(content: str, *, complete: bool) -> tuple[str, str]:
     """The reasoning and the answer. Some templates open the `<think>` themselves, so only its end shows."""
     start = content.lstrip()
     thought, closed, answer = start.removeprefix(_THINK).partition(_END_THINK)
-    if closed and _THINK not in thought:
+    if closed and (start.startswith(_THINK) or (_THINK not in thought and thought.endswith("\n"))):
         return thought.strip(), answer.lstrip()
     if start.startswith(_THINK):
         return thought.strip(), ""

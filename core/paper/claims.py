@@ -16,7 +16,10 @@ _ENGLISH = {
     ),
     "negation": (
         r"not|[a-z]+n['’]t no never none neither nor without unable fail(?:s|ed|ure)? lack(?:s|ed|ing)? "
-        "absen(?:t|ce) hardly|scarcely|barely ineffective unrelated unchanged unaffected"
+        "absen(?:t|ce) hardly|scarcely|barely "
+        "un(?:related|changed|affected|stable|biased|certain|clear|known|usual|common|bounded|equal|reliable|safe) "
+        "in(?:effective|dependent|consistent|active|sufficient|valid|accurate|complete|correct|direct) "
+        "im(?:possible|probable) irre(?:levant|versible|gular) abnormal non(?:linear|zero)"
     ),
     "causality": (
         r"caus(?:es?|ed|ing|al(?:ly|ity)?) because due\s+to (?:leads?|led|leading)\s+to result(?:s|ed|ing)?\s+in "
@@ -36,7 +39,8 @@ _ENGLISH = {
     "direction": (
         "increas(?:es?|ed|ing) decreas(?:es?|ed|ing) reduc(?:es?|ed|ing|tions?) ris(?:es?|en|ing)|rose "
         "fall(?:s|en|ing)?|fell declin(?:es?|ed|ing) rais(?:es?|ed|ing) elevated improv(?:es?|ed|ing|ements?) "
-        "worse(?:ns?|ned)? better higher highest lower(?:s|ed)? lowest more less|fewer greater|larger smaller "
+        "worse(?:ns?|ned)? better high low maxim(?:um|al) minim(?:um|al) higher highest "
+        "lower(?:s|ed)? lowest more less|fewer greater|larger smaller "
         "faster slower longer shorter earlier later warmer cooler|colder positive(?:ly)? negative(?:ly)? "
         "up-?regulat(?:es?|ed|ion) down-?regulat(?:es?|ed|ion) enhanc(?:es?|ed) inhibit(?:s|ed)? "
         "promot(?:es?|ed) suppress(?:es|ed)? gain(?:s|ed)? loss|lost above below outperform(?:s|ed)?"
@@ -50,7 +54,9 @@ _CHINESE = (
     "显著 明显 极大|大幅 略微|轻微 "
     "所有|全部 总是|始终 普遍 通常|一般 部分|某些 大多数|多数 少数 仅|只 "
     "增加|增多|增大|增长 减少|减小 升高|上升|提高|提升 降低|下降 高于 低于 优于 劣于 促进 抑制 "
-    "增强 减弱 改善 恶化 正相关 负相关"
+    "增强 减弱 改善 恶化 正相关 负相关 "
+    "越大|更大|较大 越小|更小|较小 越高|更高|较高 越低|更低|较低 越快|更快 越慢|更慢 越多|更多 越少|更少 "
+    "更好 更差 最大 最小"
 )
 
 

@@ -6,7 +6,6 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from inkstand.core.paper.citations import find_at_keys
-from inkstand.core.paper.document import Block
 from inkstand.core.paper.spans import CROSS_REFERENCE_KEY, blank_out, find_spans
 
 _NUMBER = r"\(?(?:[A-Z]\.?)?\d+(?:[.-]\d+)*(?:[A-Za-z]\b)?\)?"
@@ -50,14 +49,17 @@ def find_cross_references(text: str) -> list[CrossReference]:
     return sorted(found, key=lambda reference: reference.start)
 
 
-def targets(blocks: Iterable[Block]) -> set[str]:
-    """All that a reference can resolve to. Uncaptioned figures and tables are numbered in order."""
+def targets(blocks: Iterable[tuple[str, str]]) -> set[str]:
+    """All that a reference can resolve to, from each block's kind and prose.
+
+    Uncaptioned figures and tables are numbered in order.
+    """
     found: set[str] = set()
     counts = {"figure": 0, "table": 0}
-    for block in blocks:
-        found.update(labels(block.text))
-        noun = "table" if block.kind == "table" else "figure" if "![" in block.text else None
-        for _each in range(block.text.count("![") if noun == "figure" else bool(noun)):
+    for kind, text in blocks:
+        found.update(labels(text))
+        noun = "table" if kind == "table" else "figure" if "![" in text else None
+        for _each in range(text.count("![") if noun == "figure" else bool(noun)):
             counts[str(noun)] += 1
             found.add(f"{noun} {counts[str(noun)]}")
     return found

@@ -1,30 +1,19 @@
-"""A manuscript's text as blocks that join up to its exact bytes."""
+"""A whole manuscript at one revision: its files, read as one run of blocks."""
 
-import re
 from bisect import bisect_right
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from itertools import chain
-from operator import itemgetter
-from typing import NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.i18n import _
+from inkstand.core.base.text import with_lf
+from inkstand.core.paper.blocks import Block, Part
+from inkstand.core.paper.syntax import Syntax, syntax_of
 
-LINE_END = re.compile(r"\r\n|\r|\n")
-PROSE_KINDS = frozenset({"paragraph", "heading", "list", "quote", "footnote", "figure"})
-
-_ATX = re.compile(r" {0,3}(#{1,6})(?:[ \t]+(.*))?$")
-_AFTER_TITLE = re.compile(r"(?:^|[ \t])#+$|\{[#.\-][^{}]*\}$")
-
-
-class Block(NamedTuple):
-    id: str
-    kind: str
-    text: str
-    """Exact source, without the ending of its last line."""
-    gap: str
-    """The line endings and blank lines that follow."""
+if TYPE_CHECKING:
+    from inkstand.core.paper.tex import Macros
 
 
 class Heading(NamedTuple):
@@ -36,25 +25,65 @@ class Heading(NamedTuple):
 
 @dataclass(frozen=True)
 class Document:
-    lead: str
-    """The BOM and blank lines before the first block."""
-    blocks: tuple[Block, ...]
+    parts: Mapping[str, Part]
+    """By workspace-relative name: chapters in order, or LaTeX's main file and then what it inputs."""
+
+    @cached_property
+    def syntax(self) -> Syntax:
+        return syntax_of(self.main)
 
     @property
-    def source(self) -> str:
-        return "".join([self.lead, *chain.from_iterable(map(itemgetter(2, 3), self.blocks))])
+    def main(self) -> str:
+        return next(iter(self.parts), "")
+
+    @property
+    def is_latex(self) -> bool:
+        return self.syntax.NAME == "latex"
+
+    @cached_property
+    def blocks(self) -> tuple[Block, ...]:
+        if len(self.parts) == 1:
+            return self.parts[self.main].blocks
+        seen: set[str] = set()
+        return tuple(block for name in self.parts for block in self._in_reading_order(name, seen))
 
     @cached_property
     def positions(self) -> dict[str, int]:
+        if len(self.parts) == 1:
+            return self.parts[self.main].positions
         return {block.id: position for position, block in enumerate(self.blocks)}
 
     @cached_property
     def outline(self) -> list[Heading]:
-        return [
-            Heading(position, block.id, *heading_parts(block.text))
-            for position, block in enumerate(self.blocks)
-            if block.kind == "heading"
-        ]
+        headings = ((position, block) for position, block in enumerate(self.blocks) if block.kind == "heading")
+        parts = ((position, block.id, *self.syntax.heading_parts(block.text)) for position, block in headings)
+        return [Heading(position, block_id, level, self.prose("", title)) for position, block_id, level, title in parts]
+
+    @cached_property
+    def macros(self) -> "Macros":
+        from inkstand.core.paper.tex import macros_in
+
+        defining = (
+            block.text
+            for block in self.blocks
+            if "\\new" in block.text or "\\def" in block.text or "\\re" in block.text
+        )
+        return macros_in(
+            tuple(text for text in defining if "command" in text or "\\def" in text or "environment" in text)
+        )
+
+    def prose(self, kind: str, text: str) -> str:
+        """A block's text as Markdown, which is what is typeset, scanned and exported."""
+        if not self.is_latex:
+            return with_lf(text)
+        from inkstand.core.paper.latex_prose import to_markdown
+
+        return to_markdown(kind, with_lf(text), self.macros)
+
+    def prose_of(self, fragment: str) -> str:
+        """Like `prose`, for any number of blocks."""
+        blocks = self.syntax.parse(fragment, at_start=False).blocks if self.is_latex else [Block("", "", fragment, "")]
+        return "\n\n".join(self.prose(block.kind, block.text) for block in blocks)
 
     def find(self, block_id: str) -> Block | None:
         position = self.positions.get(block_id)
@@ -65,6 +94,13 @@ class Document:
             return found
         message = _("There is no block {id}. Nothing changed. paper_read shows the ids.", id=block_id)
         raise InkstandError("not_found", message)
+
+    def file_of(self, block_id: str) -> str:
+        return next(name for name, part in self.parts.items() if block_id in part.positions)
+
+    def line_ending(self, block_id: str) -> str:
+        part = self.parts[self.file_of(block_id)]
+        return part.line_ending(part.positions[block_id])
 
     def heading_index(self, position: int) -> int:
         """Where in the outline the section of a block is; -1 before the first heading."""
@@ -84,22 +120,20 @@ class Document:
                 level = heading.level
         return titles
 
-    def line_ending(self, position: int) -> str:
-        """The ending that new lines take at this block: its own, or else the nearest one above."""
-        for block in self.blocks[position::-1] if self.blocks else ():
-            if found := LINE_END.search(block.text + block.gap):
-                return found[0]
-        return found[0] if (found := LINE_END.search(self.lead)) else "\n"
+    def _in_reading_order(self, name: str, seen: set[str]) -> Iterator[Block]:
+        if name in seen:
+            return
+        seen.add(name)
+        if not self.is_latex:
+            yield from self.parts[name].blocks
+            return
+        from inkstand.core.paper.tex import input_candidates
+
+        for block in self.parts[name].blocks:
+            yield block
+            for candidates in input_candidates(block.text, self.main):
+                if included := next((candidate for candidate in candidates if candidate in self.parts), None):
+                    yield from self._in_reading_order(included, seen)
 
 
-@lru_cache(maxsize=16384)
-def heading_parts(text: str) -> tuple[int, str]:
-    """A heading's level, and its title without markers or attributes."""
-    lines = LINE_END.split(text)
-    if len(lines) == 1 and (atx := _ATX.match(text)):
-        level, title = len(atx[1]), atx[2] or ""
-    else:
-        level, title = (1 if lines[-1].lstrip().startswith("=") else 2), " ".join(lines[:-1])
-    for _marker in ("attributes", "closing hashes"):
-        title = _AFTER_TITLE.sub("", title.strip())
-    return level, title.strip()
+EMPTY = Document({})

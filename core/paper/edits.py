@@ -2,25 +2,20 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 from typing import Literal, NamedTuple
 
-from inkstand.core.base.diff import word_diff
+from inkstand.core.base.diff import merge, token_spans, word_diff
 from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.i18n import _
 from inkstand.core.base.text import with_lf
-from inkstand.core.paper.document import LINE_END, Document
+from inkstand.core.paper.blocks import LINE_END
+from inkstand.core.paper.document import Document
+from inkstand.core.paper.mangled import refuse_mangled
 
 Operation = Literal["replace", "insert-before", "insert-after"]
 _ORDER = {"insert-before": 0, "replace": 1, "insert-after": 2}
-
-# What JSON makes of a command with one backslash: \frac, \beta, \theta, \rho and the like.
-_MANGLED = re.compile(
-    r"[\f\b]|\t(?:heta|au|imes|ext(?:bf|it|rm|tt|sc|sf|style|width)?|ilde|anh?|frac|riangle|op|o(?=\s*[\\$\d]))(?![A-Za-z])"
-    r"|\r(?!\n)(?:ho|ight(?:arrow)?|angle|ef|m|floor|ceil|Vert|vert)(?![A-Za-z])"
-)
-_ESCAPES = {"\f": "f", "\b": "b", "\t": "t", "\r": "r"}
 
 
 @dataclass(frozen=True)
@@ -49,7 +44,7 @@ def pin(edits: Sequence[Edit], base: Document) -> list[Edit]:
     pinned: list[Edit] = []
     for edit in edits:
         text = with_lf(base.block(edit.block_id).text)
-        _refuse_mangled(edit.new or edit.after or "", base.block(edit.block_id).text)
+        refuse_mangled(edit.new or edit.after or "", base.block(edit.block_id).text)
         if edit.before is not None and _trimmed(edit.before) != _trimmed(text):
             message = _(
                 "`before` is not the text of {id}. Nothing changed. Leave it out, or copy it from paper_read.",
@@ -89,7 +84,7 @@ def resolve(edits: Sequence[Edit], document: Document) -> list[Change]:
     for (block_id, operation), group in groupby(ordered, lambda edit: (edit.block_id, edit.operation)):
         same_place = list(group)
         text = document.block(block_id).text
-        ending = document.line_ending(document.positions[block_id])
+        ending = document.line_ending(block_id)
         if operation != "replace":
             inserted = "\n\n".join(edit.after or "" for edit in same_place)
             changes.append(Change(block_id, operation, "", LINE_END.sub(ending, inserted)))
@@ -146,7 +141,7 @@ def _spliced(edits: Sequence[Edit], text: str, ending: str) -> str:
     splices: list[tuple[int, int, str]] = []
     for edit in edits:
         places = _places(text, edit.old or "")
-        if len(places) != 1:
+        if len(places) != 1 or not _still_means_the_same(edit, text, places[0]):
             raise _stale(edit.block_id, gone=False)
         start, end = places[0]
         new = edit.new or ""
@@ -164,6 +159,33 @@ def _spliced(edits: Sequence[Edit], text: str, ending: str) -> str:
     return _without_blank_ends(text)
 
 
+def _still_means_the_same(edit: Edit, text: str, place: tuple[int, int]) -> bool:
+    """In a block that has changed, `old` must not have become part of another word, nor the edit be made already."""
+    before, new = edit.before or "", edit.new or ""
+    if with_lf(text) == before:
+        return True
+
+    def cuts_a_word(source: str, span: tuple[int, int]) -> list[bool]:
+        return [any(start < edge < end for start, end in token_spans(source)) for edge in span]
+
+    made = len(new) > len(edit.old or "") and len(_places(text, new)) > len(_places(before, new))
+    return not made and cuts_a_word(text, place) == cuts_a_word(before, _places(before, edit.old or "")[0])
+
+
+def rebased(edit: Edit, base: Document) -> Edit:
+    """The edit against a later text. What has been written in its block since then is kept."""
+    text = with_lf(base.block(edit.block_id).text)
+    if edit.before in (None, text):
+        return edit
+    if edit.old is not None:
+        resolve([edit], base)
+        return replace(edit, before=None)
+    if not edit.after or (merged := merge(edit.before or "", edit.after, text)) is None:
+        message = _("{id} has changed where this edit does. Nothing changed. Send new `edits` too.", id=edit.block_id)
+        raise InkstandError("stale", message)
+    return Edit(edit.block_id, merged)
+
+
 def _with_endings_of(old: str, new: str, ending: str) -> str:
     """Give `new` the file's line endings. Where those are mixed, a line that stays keeps its own."""
     if len(set(LINE_END.findall(old))) < 2:
@@ -172,20 +194,6 @@ def _with_endings_of(old: str, new: str, ending: str) -> str:
         piece.old if with_lf(piece.old) == piece.new else LINE_END.sub(ending, piece.new)
         for piece in word_diff(old, with_lf(new))
     )
-
-
-def _refuse_mangled(new: str, present: str) -> None:
-    if "\0" in new:
-        raise InkstandError("invalid_argument", _("The new text holds a NUL character. Nothing changed."))
-    for found in _MANGLED.finditer(new):
-        if new.count(found[0]) > present.count(found[0]):
-            rest = re.match("[A-Za-z]*", new[found.start() + 1 :])
-            message = _(
-                "The new text holds a control character where \\{command} was probably meant: JSON reads a single "
-                "backslash as an escape. Nothing changed. Send it again with the backslash doubled: \\\\{command}.",
-                command=_ESCAPES[found[0][0]] + (rest[0] if rest else ""),
-            )
-            raise InkstandError("invalid_argument", message)
 
 
 def _stale(block_id: str, *, gone: bool) -> InkstandError:

@@ -1,39 +1,57 @@
 """Flags tell the person where to look. They never block, and say nothing about the science."""
 
 import re
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 
 from inkstand.core.base.diff import words
 from inkstand.core.paper.citations import find_citations
 from inkstand.core.paper.claims import find_claim_words
 from inkstand.core.paper.cross_references import find_cross_references, labels, targets
-from inkstand.core.paper.document import Block, Document
+from inkstand.core.paper.document import Document
 from inkstand.core.paper.edits import Change
-from inkstand.core.paper.markdown import parse
 from inkstand.core.paper.proposals import Evidence
 from inkstand.core.paper.quantities import find_quantities, quantity_key
-from inkstand.core.paper.spans import blank_out
+from inkstand.core.paper.spans import blank_out, find_spans
 
 _METHODS = re.compile(
     r"\bmethod(?:s|ology)?\b|\bexperimental\b(?! results)|\bstudy design\b|方法|实验设计", re.IGNORECASE
 )
 
 # Each gives a text's tokens in order, with the key by which they are compared.
-_SCANNERS: dict[str, Callable[[str], Sequence[tuple[Hashable, str]]]] = {
+_SCANNERS: dict[str, Callable[[str], Sequence[tuple[object, str]]]] = {
     "numbers": lambda text: [(quantity_key(token), token) for token in find_quantities(text)],
-    "citations": lambda text: [(citation.key, citation.key) for citation in find_citations(text)],
+    "citations": lambda text: [
+        (_with_tail(text, citation.start, citation.key), citation.key) for citation in find_citations(text)
+    ],
     "figures": lambda text: [
         *((reference.text, reference.text) for reference in find_cross_references(text)),
         *((image, image) for image in re.findall(r"\]\(([^()\s]+)", text) if "![" in text),
+        *(
+            (path, path)
+            for path in re.findall(r"(?<![\w./-])[\w./-]++(?<=\.png|\.pdf|\.jpg|\.svg)", text)
+            if "![" not in text
+        ),
         *((label, f"#{label}") for label in labels(text)),
     ],
+    "links": lambda text: (
+        [
+            (span.text, span.text)
+            for span in find_spans(text, ("code", "footnote", "target", "url"))
+            if span.kind != "code"
+        ]
+        if "![" not in text
+        else []
+    ),
+    "code": lambda text: [(span.text.split(), span.text) for span in find_spans(text, ("code",))],
     "claim-language": lambda text: find_claim_words(blank_out(text, ("comment", "code", "math", "target", "url"))),
 }
 
 
 def find_evidence(changes: Sequence[Change], document: Document, known: Evidence | None = None) -> Evidence:
     """`known` is earlier evidence for the same changes; then only what the rest of the text bears on is redone."""
-    evidence = _from_words(changes) if known is None else {flag: known[flag] for flag in _SCANNERS if flag in known}
+    evidence = (
+        _from_words(changes, document) if known is None else {flag: known[flag] for flag in _SCANNERS if flag in known}
+    )
 
     def note(flag: str, before: Sequence[str], after: Sequence[str]) -> None:
         sides = evidence.setdefault(flag, {"before": [], "after": []})
@@ -52,13 +70,21 @@ def find_evidence(changes: Sequence[Change], document: Document, known: Evidence
         if methods and "methods" not in evidence:
             note("methods", methods[:1], methods[:1])
         kinds = [document.blocks[position].kind] if change.before else []
-        new_kinds = [block.kind for block in parse(change.after, at_start=position == 0).blocks]
+        new_kinds = [
+            block.kind for block in document.syntax.parse(change.after, at_start=kinds == ["front_matter"]).blocks
+        ]
         if kinds != new_kinds:
             note("structure", kinds, new_kinds)
-        count, new_count = len(words(change.before)), len(words(change.after))
+        count, new_count = (len(words(document.prose_of(text))) for text in change[2:])
         if change.after and new_count * 3 < count * 2:
             note("shrink", [f"{count} words"], [f"{new_count} words"])
     return {flag: evidence[flag] for flag in (*_SCANNERS, "methods", "structure", "shrink") if flag in evidence}
+
+
+def _with_tail(text: str, start: int, key: str) -> str:
+    """A DOI may go on with brackets, where pandoc's key ends."""
+    tail = re.compile(r"\([^\s;\]]*").match(text, start + 1 + len(key))
+    return key + (tail[0] if tail else "")
 
 
 def _worded(changes: Sequence[Change]) -> list[Change]:
@@ -68,10 +94,11 @@ def _worded(changes: Sequence[Change]) -> list[Change]:
     return [change for change in changes if (change.before or change.after) not in moved]
 
 
-def _from_words(changes: Sequence[Change]) -> Evidence:
+def _from_words(changes: Sequence[Change], document: Document) -> Evidence:
     evidence: Evidence = {}
+    texts = [(document.prose_of(change.before), document.prose_of(change.after)) for change in _worded(changes)]
     for flag, scan in _SCANNERS.items():
-        scanned = [(scan(change.before), scan(change.after)) for change in _worded(changes)]
+        scanned = [(scan(before), scan(after)) for before, after in texts]
         if differing := [pair for pair in scanned if [t[0] for t in pair[0]] != [t[0] for t in pair[1]]]:
             evidence[flag] = {
                 name: [token for pair in differing for _key, token in pair[side]]
@@ -81,10 +108,11 @@ def _from_words(changes: Sequence[Change]) -> Evidence:
 
 
 def _unresolved(changes: Sequence[Change], document: Document) -> list[str]:
-    wanted = [found for change in changes for found in find_cross_references(change.after) if found.target]
+    wanted = [found for c in changes for found in find_cross_references(document.prose_of(c.after)) if found.target]
     if not wanted:
         return []
     replaced = {change.block_id for change in changes if change.before}
-    added: list[Block] = [block for change in changes for block in parse(change.after).blocks]
-    known = targets([*(block for block in document.blocks if block.id not in replaced), *added])
+    added = [block for change in changes for block in document.syntax.parse(change.after).blocks]
+    blocks = [*(block for block in document.blocks if block.id not in replaced), *added]
+    known = targets((block.kind, document.prose(block.kind, block.text)) for block in blocks)
     return list(dict.fromkeys(reference.text for reference in wanted if reference.target not in known))

@@ -1,5 +1,6 @@
-"""Reads what a title page needs from YAML front matter."""
+"""Reads the title page and the bibliographies from YAML front matter."""
 
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 _LONGEST = 30_000
@@ -10,8 +11,10 @@ class FrontMatter(NamedTuple):
     authors: tuple[str, ...] = ()
     date: str = ""
     abstract: str = ""
+    bibliographies: tuple[str, ...] = ()
 
 
+@lru_cache(maxsize=64)
 def read_front_matter(block: str) -> FrontMatter:
     """Empty if the block is not a YAML mapping."""
     import yaml
@@ -27,9 +30,10 @@ def read_front_matter(block: str) -> FrontMatter:
         return FrontMatter()
     authors = data.get("authors") or data.get("author") or []
     names = map(_name, authors if isinstance(authors, list) else [authors])
-    return FrontMatter(
-        _text(data.get("title")), tuple(filter(None, names)), _text(data.get("date")), _text(data.get("abstract"))
-    )
+    files = data.get("bibliography") or []
+    title, date, abstract = (_text(data.get(key)) for key in ("title", "date", "abstract"))
+    bibliographies = map(_text, files if isinstance(files, list) else [files])
+    return FrontMatter(title, tuple(filter(None, names)), date, abstract, tuple(bibliographies))
 
 
 def _text(value: Any) -> str:

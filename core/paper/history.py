@@ -3,19 +3,24 @@
 import json
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.i18n import _
 from inkstand.core.paper import delta
-from inkstand.core.paper.document import Block, Document
+from inkstand.core.paper.blocks import Block, Part
+from inkstand.core.paper.document import EMPTY, Document
 from inkstand.core.paper.proposals import Proposal
 from inkstand.core.paper.records import Records
+from inkstand.core.paper.syntax import syntax_of
 
-Origin = Literal["opened", "outside", "edit", "accept", "undo", "interrupted"]
+Origin = Literal["opened", "outside", "edit", "accept", "undo", "restore", "interrupted"]
 State = Literal["standing", "unseen", "undone"]
+ItemKind = Literal["mark", "reviewed", "lock", "draft", "name", "bound", "bib_write"]
+Column = Literal["under_review", "place", "bibliographies"]
 Entry = dict[str, Any]
 """All that one commit adds to the records, as plain data, so that a journal can hold it."""
 
@@ -44,16 +49,19 @@ class Step:
 
 
 class Journal(NamedTuple):
-    old_hash: str
-    new_hash: str
+    hashes: dict[str, tuple[str | None, str]]
+    """By file: the old text's, or None if there was no file, and the new text's."""
     entry: Entry
 
 
 class History:
     def __init__(self, records: Records, name: str) -> None:
-        self.document = Document("", ())
+        self.document = EMPTY
+        self.generation = 0
+        """Rises with every change."""
         self.revisions: list[Revision] = []
         self.proposals: dict[int, Proposal] = {}
+        self._items: dict[str, dict[str, Any]] = {}
         self._records = records
         self._name = name
         self._id: int | None = None
@@ -66,15 +74,18 @@ class History:
         stamp, database = self._records.stamp, self._records.database
         if stamp == self._stamp:
             return False
-        before = (self.revisions, self._stored_proposals)
+        before = (self.revisions, self._stored_proposals, self._items)
         with database.snapshot():
-            rows = database.query("SELECT id, next_block FROM manuscripts WHERE path = ?", self._name)
-            self._id, self._next_block = rows[0] if rows else (None, 1)
+            rows = database.query("SELECT id, next_block, files FROM manuscripts WHERE path = ?", self._name)
+            self._id, self._next_block, files = rows[0] if rows else (None, 1, "[]")
             statement = "SELECT number, time, origin, proposal, state FROM revisions WHERE manuscript = ? ORDER BY 1"
             revisions = list(map(Revision._make, database.query(statement, self._id)))
             if [revision[:2] for revision in revisions[-1:]] != [revision[:2] for revision in self.revisions[-1:]]:
-                head = database.value("SELECT document FROM heads WHERE manuscript = ?", self._id)
-                self.document = delta.load(head) if head else Document("", ())
+                heads = dict(map(tuple, database.query("SELECT file, part FROM heads WHERE manuscript = ?", self._id)))
+                self.document = Document({name: delta.load(heads[name]) for name in json.loads(files)})
+            self._items = {}
+            for kind, key, value in database.query("SELECT kind, key, value FROM items WHERE manuscript = ?", self._id):
+                self._items.setdefault(kind, {})[key] = json.loads(value)
             statement = "SELECT number, content FROM proposals WHERE manuscript = ? ORDER BY 1"
             stored = dict(map(tuple, database.query(statement, self._id)))
         self.proposals = {
@@ -82,10 +93,57 @@ class History:
             for number, text in stored.items()
         }
         self.revisions, self._stored_proposals, self._stamp = revisions, stored, stamp
-        return before != (revisions, stored)
+        changed = before != (revisions, stored, self._items)
+        self.generation += changed
+        return changed
+
+    def adopt_renamed(self, root: Path, texts: Mapping[str, str]) -> None:
+        """Take over the records of a single file that is gone and held exactly this text."""
+        database = self._records.database
+        for manuscript, old in database.query("SELECT id, path FROM manuscripts WHERE files = json_array(path)"):
+            if (root / old).exists() or syntax_of(old) is not syntax_of(self._name):
+                continue
+            head = delta.load(database.value("SELECT part FROM heads WHERE manuscript = ?", manuscript))
+            if texts == {self._name: head.source}:
+                with database.transaction():
+                    database.query(
+                        "UPDATE manuscripts SET path = ?1, files = json_array(?1) WHERE id = ?2", self._name, manuscript
+                    )
+                    database.query("UPDATE heads SET file = ? WHERE manuscript = ?", self._name, manuscript)
+                    for number, stored in database.query(
+                        "SELECT number, way_back FROM revisions WHERE manuscript = ?", manuscript
+                    ):
+                        way_back = json.dumps(delta.renamed(json.loads(stored), old, self._name))
+                        database.query(
+                            "UPDATE revisions SET way_back = ? WHERE manuscript = ? AND number = ?",
+                            way_back,
+                            manuscript,
+                            number,
+                        )
+                self._stamp = None
+                self.reload()
+                return
+
+    def items(self, kind: ItemKind) -> Mapping[str, Any]:
+        """The author's records of one kind, as plain data by key."""
+        return self._items.get(kind, {})
+
+    def put(self, kind: ItemKind, values: Mapping[str, Any]) -> None:
+        """A value of None removes its key."""
+        database, stored = self._records.database, json.loads(json.dumps(values))
+        with self._records.writing(), database.transaction():
+            for key, value in values.items():
+                database.query("DELETE FROM items WHERE manuscript = ? AND kind = ? AND key = ?", self._id, kind, key)
+                if value is not None:
+                    database.query("INSERT INTO items VALUES (?, ?, ?, ?)", self._id, kind, key, json.dumps(value))
+        merged = {key: value for key, value in {**self.items(kind), **stored}.items() if value is not None}
+        self._items = {name: items for name, items in (self._items | {kind: merged}).items() if items}
+        self.generation += 1
 
     def revision(self, revision_id: str) -> Revision:
-        number = re.fullmatch(r"r?([0-9]{1,9})", revision_id)
+        """By id, or by the name that the person gave it."""
+        named = {name: key for key, name in self.items("name").items()}
+        number = re.fullmatch(r"r?([0-9]{1,9})", named.get(revision_id, revision_id))
         if number is None or not 1 <= int(number[1]) <= len(self.revisions):
             message = _(
                 "There is no revision {id}. Nothing changed. The present one is {head}.",
@@ -100,6 +158,12 @@ class History:
             ORDER BY number DESC"""
         rows = self._records.database.query(statement, self._id, number, len(self.revisions))
         return delta.patch(self.document, *(json.loads(row[0]) for row in rows))
+
+    def blocks_changed_by(self, number: int) -> int:
+        """Read off the stored difference, without building either text."""
+        statement = "SELECT way_back FROM revisions WHERE manuscript = ? AND number = ?"
+        parts = json.loads(self._records.database.value(statement, self._id, number))["parts"].values()
+        return sum(max(end - start, len(rows)) for part in parts for start, end, rows in part["splices"])
 
     def entry_for(self, steps: Sequence[Step]) -> Entry:
         """Each step must be built on the one before."""
@@ -119,11 +183,17 @@ class History:
 
     def named(self, document: Document) -> Document:
         """The document with a fresh id on each block that has none."""
-        blocks = list(document.blocks)
-        for position in [position for position, block in enumerate(blocks) if not block.id]:
-            blocks[position] = Block(f"b{self._next_block}", *blocks[position][1:])
-            self._next_block += 1
-        return Document(document.lead, tuple(blocks))
+        parts = dict(document.parts)
+        for name, part in parts.items():
+            if "" in part.positions:
+                parts[name] = Part(
+                    part.lead, tuple(block if block.id else self._with_id(block) for block in part.blocks)
+                )
+        return Document(parts)
+
+    def _with_id(self, block: Block) -> Block:
+        self._next_block += 1
+        return Block(f"b{self._next_block - 1}", *block[1:])
 
     def commit(self, entry: Entry) -> None:
         """Add the entry and clear the journal, in one transaction."""
@@ -132,10 +202,12 @@ class History:
         revisions, proposals = list(self.revisions), []
         with database.transaction():
             manuscript = database.value(
-                """INSERT INTO manuscripts (path, next_block, under_review) VALUES (?, ?, 0)
-                ON CONFLICT (path) DO UPDATE SET next_block = excluded.next_block RETURNING id""",
+                """INSERT INTO manuscripts (path, next_block, files, under_review) VALUES (?, ?, ?, 0)
+                ON CONFLICT (path) DO UPDATE SET next_block = excluded.next_block, files = excluded.files
+                RETURNING id""",
                 self._name,
                 entry["next_block"],
+                json.dumps(list(document.parts), ensure_ascii=False, separators=(",", ":")),
             )
             for step in entry["revisions"]:
                 proposal = Proposal.load(step["proposal"]) if step["proposal"] else None
@@ -150,10 +222,15 @@ class History:
                     proposals.append((proposal, self._write_proposal(proposal)))
                 if step["undoes"]:
                     revisions[step["undoes"] - 1] = self._write_state(step["undoes"], "undone")
-            database.query("REPLACE INTO heads VALUES (?, ?)", manuscript, delta.dump(document))
+            for name in self.document.parts.keys() - document.parts.keys():
+                database.query("DELETE FROM heads WHERE manuscript = ? AND file = ?", manuscript, name)
+            for name, part in document.parts.items():
+                if part is not self.document.parts.get(name):
+                    database.query("REPLACE INTO heads VALUES (?, ?, ?)", manuscript, name, delta.dump(part))
             database.query("DELETE FROM journal WHERE manuscript = ?", manuscript)
         self._id, self._next_block = manuscript, entry["next_block"]
         self.document, self.revisions = document, revisions
+        self.generation += 1
         for proposal, text in proposals:
             self._remember(proposal, text)
 
@@ -163,22 +240,22 @@ class History:
     def mark_seen(self, number: int) -> None:
         self.revisions = [*self.revisions]
         self.revisions[number - 1] = self._write_state(number, "standing")
+        self.generation += 1
 
     def journal(self) -> Journal | None:
         rows = self._records.database.query("SELECT * FROM journal WHERE manuscript = ?", self._id)
-        return Journal(rows[0]["old_hash"], rows[0]["new_hash"], json.loads(rows[0]["entry"])) if rows else None
+        return Journal(json.loads(rows[0]["hashes"]), json.loads(rows[0]["entry"])) if rows else None
 
     def write_journal(self, journal: Journal) -> None:
-        statement = "INSERT INTO journal VALUES (?, ?, ?, ?)"
-        self._records.database.query(statement, self._id, *journal[:2], json.dumps(journal.entry))
+        self._records.database.query("INSERT INTO journal VALUES (?, ?, ?)", self._id, *map(json.dumps, journal))
 
     def discard_journal(self) -> None:
         self._records.database.query("DELETE FROM journal WHERE manuscript = ?", self._id)
 
-    def setting(self, column: Literal["under_review", "place"]) -> Any:
+    def setting(self, column: Column) -> Any:
         return self._records.database.value(f"SELECT {column} FROM manuscripts WHERE id = ?", self._id)
 
-    def set(self, column: Literal["under_review", "place"], value: object) -> None:
+    def set(self, column: Column, value: object) -> None:
         if self.setting(column) != value:
             with self._records.writing():
                 self._records.database.query(f"UPDATE manuscripts SET {column} = ? WHERE id = ?", value, self._id)
@@ -192,6 +269,7 @@ class History:
     def _remember(self, proposal: Proposal, text: str) -> None:
         self.proposals[proposal.number] = proposal
         self._stored_proposals[proposal.number] = text
+        self.generation += 1
 
     def _write_state(self, number: int, state: State) -> Revision:
         statement = "UPDATE revisions SET state = ? WHERE manuscript = ? AND number = ?"

@@ -1,43 +1,48 @@
-"""Keeps one manuscript's file and its records in step, through outside changes and crashes."""
+"""Keeps one manuscript's files and its records in step, through outside changes and crashes."""
 
 import hashlib
+import os
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from inkstand.core.base.atomic import Signature, repair, signature, write_atomic
+from inkstand.core.base.atomic import repair, signature, write_atomic
 from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.events import Events
 from inkstand.core.base.i18n import _
 from inkstand.core.base.text import read_text
+from inkstand.core.base.workspace import Workspace
+from inkstand.core.paper import delta
 from inkstand.core.paper.document import Document
-from inkstand.core.paper.history import History, Journal, Step
+from inkstand.core.paper.history import Entry, History, Journal, Step
 from inkstand.core.paper.records import Records
+from inkstand.core.paper.sources import MAX_BYTES, Sources, read_sources
 from inkstand.core.paper.splice import follow
 
-MAX_BYTES = 20_000_000
+_LOOK_BACK = 8
 
 
 @dataclass(frozen=True)
 class ManuscriptChanged:
-    """Its text, its proposals or their status."""
+    """Its text, its proposals, or the author's records of it."""
 
     manuscript: "Manuscript"
 
 
 class Manuscript:
-    def __init__(self, path: Path, name: str, records: Records, events: Events) -> None:
+    def __init__(self, path: Path, workspace: Workspace, records: Records, events: Events) -> None:
         self.path = path
-        self.name = name
-        """Relative to the workspace."""
-        self.history = History(records, name)
-        self.generation = 0
-        """Rises with every change, for caches to check."""
+        self.workspace = workspace
+        self.name = workspace.name_of(path)
+        self.history = History(records, self.name)
+        self.sources = Sources()
+        """What was last found on disk, less the texts, which the document holds."""
+        self.after_commit: Callable[[Document], None] = lambda before: None
         self._records = records
         self._events = events
-        self._seen: Signature | None = None
+        self._updating = False
 
     @property
     def document(self) -> Document:
@@ -47,54 +52,78 @@ class Manuscript:
     def revision(self) -> str:
         return self.history.revisions[-1].id
 
+    @property
+    def folder(self) -> Path:
+        """Where the paths in its text start."""
+        return (self.workspace.root / self.document.main).parent
+
     def sync(self) -> None:
         """Catch up with the disk and with other processes. Cheap when nothing has changed."""
-        reloaded = self.history.reload()
+        reloaded, seen = self.history.reload(), self.sources.seen
         if reloaded:
-            self._changed()
-        if reloaded or self._seen is None or signature(self.path) != self._seen:
+            self._events.publish(ManuscriptChanged(self))
+        if reloaded or not seen or any(signature(path) != was for path, was in seen.items()):
             with self.updating():
                 pass
 
     @contextmanager
     def updating(self) -> Iterator[None]:
         """Hold the lock with the document freshly checked against the disk, and announce what changes."""
-        with self._records.writing():
-            reloaded = self.history.reload()
-            before = (self.history.revisions, dict(self.history.proposals))
-            try:
+        if self._updating:
+            yield
+            return
+        generation = self.history.generation
+        try:
+            with self._records.writing():
+                self._updating = True
+                self.history.reload()
                 self._read_disk()
                 yield
-            finally:
-                if reloaded or before != (self.history.revisions, self.history.proposals):
-                    self._changed()
+        finally:
+            self._updating = False
+            if generation != self.history.generation:
+                self._events.publish(ManuscriptChanged(self))
 
     def write(self, steps: Sequence[Step]) -> None:
-        """The one way the file changes: journal, replace, commit. Only inside `updating`."""
-        data = steps[-1].document.source.encode()
-        if len(data) > MAX_BYTES:
+        """The one way the files change: journal, replace, commit. Only inside `updating`."""
+        old, new = self.document.parts, steps[-1].document.parts
+        # A file that comes back is written only if it is gone, so that nothing unseen is overwritten.
+        changed = {
+            name: part.source.encode()
+            for name, part in new.items()
+            if (part != old[name] if name in old else not os.path.lexists(self.workspace.root / name))
+        }
+        if sum(len(changed.get(name) or part.source) for name, part in new.items()) > MAX_BYTES:
             message = _("{name} would grow past the limit of 20 MB. Nothing changed.", name=self.name)
             raise InkstandError("too_large", message)
+        files = {name: self.workspace.resolve(self.workspace.root / name) for name in changed}
+        if locked := [name for name in changed if name in old and not os.access(files[name], os.W_OK)]:
+            raise InkstandError("io_error", _("{name} is read-only. Nothing changed.", name=locked[0]))
+        hashes = {
+            name: (_hash(old[name].source) if name in old else None, _hash(data)) for name, data in changed.items()
+        }
         entry = self.history.entry_for(steps)
-        self.history.write_journal(Journal(_hash(self.document.source.encode()), _hash(data), entry))
-        expected, self._seen = self._seen, None
+        self.history.write_journal(Journal(hashes, entry))
+        seen, self.sources.seen = self.sources.seen, {}
+        written: list[str] = []
         try:
-            write_atomic(self.path, [data], expected=expected)
+            for name, data in changed.items():
+                write_atomic(files[name], [data], expected=seen.get(files[name]))
+                written.append(name)
+            self._commit(entry)
         except InkstandError as error:
+            if written:
+                message = _(
+                    "{names} was written, but the rest was not. {reason} It is finished once that is mended.",
+                    names=", ".join(written),
+                    reason=error.message,
+                )
+                raise InkstandError(error.code, message) from error
             # After any other failure the next look at the disk settles the journal.
             if error.code == "stale":
                 with suppress(InkstandError):
                     self.history.discard_journal()
             raise
-        try:
-            self.history.commit(entry)
-        except InkstandError as error:
-            message = _(
-                "{name} was written, but its review records were not. {reason} They catch up once that is mended.",
-                name=self.name,
-                reason=error.message,
-            )
-            raise InkstandError(error.code, message) from error
 
     def keep_file(self) -> None:
         """Settle a journal that fits neither text. The interrupted text stays in the history."""
@@ -105,43 +134,59 @@ class Manuscript:
                 raise InkstandError("not_found", _("No write to {name} was interrupted.", name=self.name))
             for step in journal.entry["revisions"]:
                 step.update(origin="interrupted", proposal=None, undoes=None)
-            self.history.commit(journal.entry)
-            self._seen = None
-            self.sync()
+            self._commit(journal.entry)
+        self.sources.seen = {}
+        self.sync()
+
+    def _commit(self, entry: Entry) -> None:
+        before = self.document
+        self.history.commit(entry)
+        with suppress(InkstandError):  # The revision stands, whatever becomes of what follows from it.
+            self.after_commit(before)
 
     def _read_disk(self) -> None:
-        self._seen = None
-        repair(self.path)
-        seen = signature(self.path)
-        source = read_text(self.path, MAX_BYTES)
+        self.sources.seen = {}
         if journal := self.history.journal():
-            self._recover(journal, _hash(source.encode()))
-        revisions = self.history.revisions
-        if not revisions or source != self.document.source:
-            # An editor that saves by emptying the file first must not cost the blocks their ids.
-            earlier = [self.history.document_at(len(revisions) - 1)] if len(revisions) > 1 else []
-            document = self.history.named(follow(source, self.document, *earlier))
-            self.history.commit(self.history.entry_for([Step(document, "outside" if revisions else "opened")]))
-        self._seen = seen
+            self._recover(journal)
+        sources = read_sources(self.workspace, self.path)
+        if not self.history.revisions:
+            self.history.adopt_renamed(self.workspace.root, sources.texts)
+        revisions, parts = self.history.revisions, self.document.parts
+        if list(sources.texts.items()) != [(name, part.source) for name, part in parts.items()]:
+            # Text that went and has come back, as with a switch of git branch, gets its ids again.
+            outside = [revision.number for revision in revisions if revision.origin == "outside"]
+            earlier = (self.history.document_at(number - 1) for number in outside[: -_LOOK_BACK - 1 : -1])
+            document = self.history.named(follow(sources.texts, self.document, earlier))
+            self._commit(self.history.entry_for([Step(document, "outside" if revisions else "opened")]))
+        self.sources = Sources({}, sources.seen, sources.notices)
 
-    def _recover(self, journal: Journal, on_disk: str) -> None:
-        if on_disk == journal.new_hash:
-            self.history.commit(journal.entry)
-        elif on_disk == journal.old_hash:
+    def _recover(self, journal: Journal) -> None:
+        files = {name: self.workspace.resolve(self.workspace.root / name) for name in journal.hashes}
+        unwritten = []
+        for name, (old, new) in journal.hashes.items():
+            repair(files[name])
+            on_disk = _hash(read_text(files[name], MAX_BYTES)) if files[name].exists() else None
+            if on_disk == old:
+                unwritten.append(name)
+            elif on_disk != new:
+                message = _(
+                    "A write to {name} was interrupted, and the file has changed since. Nothing was touched. "
+                    "Check the file, then keep it as it is with: inkstand paper resolve {quoted}",
+                    name=name,
+                    quoted=shlex.quote(self.name),
+                )
+                raise InkstandError("journal_conflict", message)
+        if len(unwritten) == len(files):
             self.history.discard_journal()
-        else:
-            message = _(
-                "A write to {name} was interrupted, and the file has changed since. Nothing was touched. "
-                "Check the file, then keep it as it is with: inkstand paper resolve {quoted}",
-                name=self.name,
-                quoted=shlex.quote(self.name),
-            )
-            raise InkstandError("journal_conflict", message)
-
-    def _changed(self) -> None:
-        self.generation += 1
-        self._events.publish(ManuscriptChanged(self))
+            return
+        parts = delta.patch(self.document, journal.entry["forward"]).parts
+        # Records may come with a stranger's folder, so a journal is trusted only with the manuscript's own files.
+        own = read_sources(self.workspace, self.path).texts
+        for name in unwritten:
+            if name in own:
+                write_atomic(files[name], [parts[name].source.encode()])
+        self._commit(journal.entry)
 
 
-def _hash(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
+def _hash(text: str | bytes) -> str:
+    return hashlib.sha256(text.encode() if isinstance(text, str) else text).hexdigest()

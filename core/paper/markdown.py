@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache, cached_property
-from itertools import accumulate
+from functools import cache, cached_property, lru_cache
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
@@ -11,10 +10,11 @@ from markdown_it.token import Token
 from mdit_py_plugins.footnote import footnote_plugin
 
 from inkstand.core.base.text import BOM, with_lf
-from inkstand.core.paper.document import LINE_END, Block, Document
+from inkstand.core.paper.blocks import LINE_END, PROSE_KINDS, Part, from_lines
 from inkstand.core.paper.spans import CODE, WITHIN_PARAGRAPH
 
-SUFFIXES = frozenset({".md", ".markdown", ".qmd", ".rmd"})
+NAME = "markdown"
+RUN_TOGETHER = frozenset({"list"})
 
 _KINDS = {
     "paragraph_open": "paragraph",
@@ -29,7 +29,9 @@ _KINDS = {
     "hr": "rule",
     "footnote_reference_open": "footnote",
 }
-_FRONT_MATTER = re.compile(r"---[ \t]*\n(?=[#{]|[^\n]*:)(?:.*\n)*?(?:---|\.\.\.)[ \t]*$", re.MULTILINE)
+_FRONT_MATTER = re.compile(
+    r"(?:[ \t]*\n)*+(?P<fence>---)[ \t]*\n(?=[#{]|[^\n]*:)(?:.*\n)*?(?:---|\.\.\.)[ \t]*$", re.MULTILINE
+)
 _FENCE = re.compile(r" {0,3}(`{3,}(?!.*`)|~{3,})")
 _DIV = re.compile(r" {0,3}:{3,}+[ \t]*+(\S?)")
 _ENVIRONMENT = re.compile(r"\\(begin|end)\{([A-Za-z]+\*?)\}")
@@ -42,32 +44,57 @@ _DISPLAY_MATH = re.compile(
 _AFTER_MATH = re.compile(r"[ \t.,;]*+(?:\{[^{}\n]*\}|\(\\?#[^()\n]*\))?[ \t]*$", re.MULTILINE)
 _DASH_DIVIDER = re.compile(r"^(?=.*\|)(?=.*[—–])[ \t|:—–-]+$", re.MULTILINE)
 _COLUMN_RULE = re.compile(r" {0,3}(?:-{3,}+(?: +-{2,}+)+ *|\+[-=:]++(?:\+[-=:]++)*\+ *)$")
-_FIGURE = re.compile(r" *!\[[\s\S]*\]\([^\n]*\)(?:\{[^{}]*\})?\s*")
+_INLINE_R = re.compile(r"^`r [^`\n]*\n[^`]*`[ \t]*$", re.MULTILINE)
+_ATX = re.compile(r" {0,3}(#{1,6})(?:[ \t]+(.*))?$")
+_AFTER_TITLE = re.compile(r"(?:^|[ \t])#+$|\{[#.\-][^{}]*\}$")
+_MARKER = re.compile(r" {0,3}(?:#{1,6}[ \t]+|\[\^[^\]]+\]:[ \t]*)")
+FIGURE = re.compile(r" *!\[([\s\S]*)\]\(([^\n]*)\)\s*(?:\{[^{}]*\})?\s*")
 
 
-def parse(source: str, *, at_start: bool = True) -> Document:
-    """Front matter is recognised only `at_start` of a file."""
-    bom = BOM if at_start and source.startswith(BOM) else ""
-    body = source[len(bom) :]
-    text = with_lf(body)
-    layout = _Layout(text, at_start)
+def parse(source: str, *, at_start: bool = True) -> Part:
+    layout = _Layout(with_lf(source.removeprefix(BOM)), at_start)
     lines = layout.lines
-    endings = map(len, LINE_END.findall(body)) if "\r" in body else [1] * (len(lines) - 1)
-    starts = [0, *accumulate(len(line) + ending for line, ending in zip(lines, endings, strict=False))]
-    spans = [(kind, starts[first], starts[last] + len(lines[last])) for kind, first, last in _cover(layout)]
-    following = [*(start for _kind, start, _end in spans), len(body)]
-    blocks = tuple(
-        Block("", _refined(kind, body[start:end]), body[start:end], body[end:until])
-        for (kind, start, end), until in zip(spans, following[1:], strict=True)
+    return from_lines(
+        source, lines, [(_refined(kind, lines, first, last), first, last) for kind, first, last in _cover(layout)]
     )
-    return Document(bom + body[: following[0]], blocks)
 
 
-def is_open(fragment: str) -> bool:
-    """Whether a fence, comment, div, environment or formula is left open, to swallow what follows."""
+def swallows(before: str, after: str) -> bool:
+    return _is_open(after) and not _is_open(before)
+
+
+@lru_cache(maxsize=16384)
+def heading_parts(text: str) -> tuple[int, str]:
+    lines = LINE_END.split(text)
+    if len(lines) == 1 and (atx := _ATX.match(text)):
+        level, title = len(atx[1]), atx[2] or ""
+    else:
+        level, title = (1 if lines[-1].lstrip().startswith("=") else 2), " ".join(lines[:-1])
+    for _marker in ("attributes", "closing hashes"):
+        title = _AFTER_TITLE.sub("", title.strip())
+    return level, title.strip()
+
+
+def prose_range(kind: str, text: str) -> tuple[int, int] | None:
+    if kind == "figure":
+        caption = FIGURE.fullmatch(text)
+        return caption.span(1) if caption and caption[1] else None
+    marker = _MARKER.match(text)
+    return (marker.end() if marker else 0, len(text)) if kind in PROSE_KINDS else None
+
+
+def _is_open(fragment: str) -> bool:
+    """Whether a fence, comment, div, environment or formula is left open."""
     blocks = parse(f"{fragment}\n\nend", at_start=False).blocks
     prose = "\n\n".join(with_lf(block.text) for block in blocks if block.kind == "paragraph")
     return blocks[-1].text != "end" or _Layout(prose, at_start=False).leaves_open
+
+
+def as_commonmark_table(text: str) -> str:
+    """In pandoc's tables a bar inside a formula does not end the cell."""
+    return with_plain_dividers(
+        re.sub(r"\$[^\s$](?:[^$\n]*[^\s$])?\$(?!\d)", lambda math: re.sub(r"(?<!\\)\|", r"\\|", math[0]), text)
+    )
 
 
 def with_plain_dividers(text: str) -> str:
@@ -93,8 +120,11 @@ class _Layout:
             self._find_nested()
         if "-- " in text or "-+" in text:
             self._find_ruled_tables()
+        for inline in _INLINE_R.finditer(text) if "`r " in text else ():
+            first = text.count("\n", 0, inline.start())
+            self.extents[first] = ("code", first + inline[0].count("\n"))
         if at_start and (front := _FRONT_MATTER.match(text)):
-            self.extents[0] = ("front_matter", front[0].count("\n"))
+            self.extents[text.count("\n", 0, front.start("fence"))] = ("front_matter", front[0].count("\n"))
 
     @cached_property
     def for_commonmark(self) -> str:
@@ -215,9 +245,11 @@ def _cover(layout: _Layout) -> Iterator[tuple[str, int, int]]:
         yield kind, first, last
 
 
-def _refined(kind: str, text: str) -> str:
-    if kind == "html" and text.lstrip().startswith("<!--") and text.rstrip().endswith("-->"):
+def _refined(kind: str, lines: list[str], first: int, last: int) -> str:
+    opening = lines[first].lstrip()
+    if kind == "html" and opening.startswith("<!--") and lines[last].rstrip().endswith("-->"):
         return "comment"
-    if kind == "paragraph" and text.count("![") == 1 and _FIGURE.fullmatch(text):
-        return "figure"
+    if kind == "paragraph" and opening.startswith("!["):
+        text = "\n".join(lines[first : last + 1])
+        return "figure" if text.count("![") == 1 and FIGURE.fullmatch(text) else kind
     return kind

@@ -1,22 +1,25 @@
 """The workspace's manuscripts: finding, opening and guarding them."""
 
-import re
+import json
+import os
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.events import Events, Notice
 from inkstand.core.base.i18n import _
 from inkstand.core.base.sessions import Session
-from inkstand.core.base.text import read_text
+from inkstand.core.base.text import one_line
 from inkstand.core.base.workspace import Workspace
+from inkstand.core.paper.blocks import Part
 from inkstand.core.paper.document import Document
-from inkstand.core.paper.manuscript import MAX_BYTES, Manuscript
-from inkstand.core.paper.markdown import SUFFIXES, parse
+from inkstand.core.paper.manuscript import Manuscript, ManuscriptChanged
 from inkstand.core.paper.records import Records
 from inkstand.core.paper.review import Review
+from inkstand.core.paper.sources import is_chapter, natural_order, read_sources
+from inkstand.core.paper.syntax import is_manuscript, syntax_of
 
 if TYPE_CHECKING:
     from inkstand.core.base.watch import Watcher
@@ -36,14 +39,6 @@ class RecordsChanged:
     """Another process may have added proposals to any manuscript."""
 
 
-def is_manuscript(path: str | PurePath) -> bool:
-    return PurePath(path).suffix.lower() in SUFFIXES
-
-
-def natural_order(name: str) -> list[int | str]:
-    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]+)", name.casefold()))]
-
-
 class Papers:
     def __init__(self, workspace: Workspace, session: Session, events: Events) -> None:
         self.workspace = workspace
@@ -53,6 +48,8 @@ class Papers:
         self._reviews: dict[Path, Review] = {}
         self._watcher: Watcher | None = None
         self._trouble = ""
+        self._alerted: set[tuple[str, int]] = set()
+        events.subscribe(ManuscriptChanged, self._changed)
 
     @property
     def open_name(self) -> str | None:
@@ -65,7 +62,13 @@ class Papers:
         if not start.is_dir():
             raise InkstandError("not_found", _("There is no folder {path}.", path=folder))
         names = islice(self.workspace.walk(start), _MOST_FILES)
-        return sorted(filter(is_manuscript, names), key=natural_order)
+        return sorted(
+            (name for name in names if is_manuscript(name) and name == name.encode(errors="replace").decode()),
+            key=natural_order,
+        )
+
+    def find_bibliographies(self) -> list[str]:
+        return sorted(name for name in islice(self.workspace.walk(), _MOST_FILES) if name.lower().endswith(".bib"))
 
     def review(self, path: str | Path | None = None) -> Review:
         """The review of `path`, or of the open manuscript, up to date with the disk."""
@@ -76,6 +79,7 @@ class Papers:
     def open(self, path: str | Path | None = None) -> Review:
         review = self.review(path)
         review.history.set("under_review", 1)
+        review.references.record_guarded()
         self._set_open(review)
         return review
 
@@ -85,10 +89,11 @@ class Papers:
     def opening_of(self, path: str | Path) -> Document | None:
         """The first screens of a long manuscript that has no records yet, to show while the rest is parsed."""
         manuscript = self._review(path).manuscript
-        source = read_text(manuscript.path, MAX_BYTES)
-        if len(source) < 5 * _OPENING_CHARACTERS or manuscript.name in self.pending_counts():
+        texts = read_sources(self.workspace, manuscript.path).texts
+        if sum(map(len, texts.values())) < 5 * _OPENING_CHARACTERS or manuscript.name in self.pending_counts():
             return None
-        return Document("", parse(source[:_OPENING_CHARACTERS]).blocks[:-1])
+        name, source = next(iter(texts.items()))
+        return Document({name: Part("", syntax_of(name).parse(source[:_OPENING_CHARACTERS]).blocks[:-1])})
 
     def end_review(self, path: str | Path | None = None) -> None:
         """The person's action: file tools may write the manuscript again. Its records stay."""
@@ -103,10 +108,8 @@ class Papers:
 
     def waiting(self) -> int:
         """Pending proposals and unseen outside changes, in all manuscripts."""
-        statement = """SELECT (SELECT count(*) FROM proposals WHERE status = 'pending')
-            + (SELECT count(*) FROM revisions WHERE state = 'unseen')"""
         try:
-            return int(self.records.database.value(statement)) if self.records.exists else 0
+            return sum(sum(counts) for counts in self._counts().values())
         except InkstandError:
             return 0  # Damaged records are reported by whatever next needs them.
 
@@ -115,10 +118,16 @@ class Papers:
         self._catch_up()
 
     def pending_counts(self) -> dict[str, int]:
-        """For every manuscript that has records."""
-        statement = """SELECT path, (SELECT count(*) FROM proposals WHERE manuscript = id AND status = 'pending')
-            FROM manuscripts"""
-        return dict(map(tuple, self.records.database.query(statement))) if self.records.exists else {}
+        """For every manuscript that has records and still exists."""
+        return {name: pending for name, (pending, _unseen) in self._counts().items()}
+
+    def _counts(self) -> dict[str, tuple[int, int]]:
+        statement = """SELECT path, (SELECT count(*) FROM proposals WHERE status = 'pending' AND manuscript = id),
+            (SELECT count(*) FROM revisions WHERE state = 'unseen' AND manuscript = id) FROM manuscripts"""
+        rows = self.records.database.query(statement) if self.records.exists else []
+        return {
+            name: (pending, unseen) for name, pending, unseen in rows if os.path.lexists(self.workspace.root / name)
+        }
 
     def state(self) -> list[str]:
         """What a model must still know once its conversation has been compacted."""
@@ -134,14 +143,20 @@ class Papers:
         return lines
 
     def check_model_write(self, path: Path) -> None:
-        statement = "SELECT path FROM manuscripts WHERE under_review"
-        for (name,) in self.records.database.query(statement) if self.records.exists else ():
-            reviewed = self.workspace.root / name
-            if reviewed == path or (path.exists() and reviewed.exists() and reviewed.samefile(path)):
+        statement = "SELECT path, files, bibliographies FROM manuscripts WHERE under_review"
+        root, exists = self.workspace.root, path.exists()
+        for name, files, bibliographies in self.records.database.query(statement) if self.records.exists else ():
+            guarded = [root / file for file in (*json.loads(files), *json.loads(bibliographies or "[]"))]
+            new_chapter = root / name == path.parent and is_chapter(path.name)
+            if new_chapter or any(
+                file == path or (exists and file.exists() and file.samefile(path)) for file in guarded
+            ):
                 message = _(
-                    "{name} is under review, so only the person changes it. Nothing changed. "
-                    "Use paper_open, then paper_propose.",
+                    "{file} is under review, so only the person changes it. Nothing changed. "
+                    'Use paper_open(path="{name}"), then {tool}.',
+                    file=self.workspace.name_of(path),
                     name=name,
+                    tool="paper_bib_add" if path.suffix == ".bib" else "paper_propose",
                 )
                 raise InkstandError("under_review", message)
 
@@ -168,16 +183,40 @@ class Papers:
         real = self.workspace.resolve(self.workspace.root / str(self.open_name) if path is None else path)
         if real not in self._reviews:
             name = self.workspace.name_of(real)
-            if not is_manuscript(real) and real.exists():
-                message = _("{name} is not a manuscript: give one .md, .qmd or .Rmd file.", name=name)
+            if not os.path.lexists(real):
+                raise InkstandError("not_found", _("There is no file {name} in the workspace.", name=one_line(name)))
+            if name != name.encode(errors="replace").decode():
+                raise InkstandError("not_utf8", _("The name {name!a} is not UTF-8. Rename the file.", name=name))
+            if not is_manuscript(real) and not real.is_dir():
+                message = _(
+                    "{name} is not a manuscript: give a .md, .qmd, .Rmd or .tex file, or a folder of chapters.",
+                    name=name,
+                )
                 raise InkstandError("not_a_manuscript", message)
-            if not real.exists():
-                raise InkstandError("not_found", _("There is no file {name} in the workspace.", name=name))
             if not self.records.exists:
                 # A file that will be refused must not leave a records folder behind.
-                read_text(real, MAX_BYTES)
-            self._reviews[real] = Review(Manuscript(real, name, self.records, self._events), self.workspace)
+                read_sources(self.workspace, real)
+            self._reviews[real] = Review(Manuscript(real, self.workspace, self.records, self._events))
         return self._reviews[real]
+
+    def _changed(self, event: ManuscriptChanged) -> None:
+        review = self._reviews[event.manuscript.path]
+        if not review.history.revisions:
+            return
+        review.references.record_guarded()
+        for revision in review.history.revisions[-1:] if review.progress.locked else ():
+            if revision.state == "unseen" and (review.manuscript.name, revision.number) not in self._alerted:
+                from inkstand.core.paper.compare import changes_in
+
+                self._alerted.add((review.manuscript.name, revision.number))
+                changed = (change.block_id for change in changes_in(review.history, revision.number))
+                if locked := dict.fromkeys(block_id for block_id in changed if block_id in review.progress.locked):
+                    message = _(
+                        "A locked block was changed on disk: {ids}. Undo {id} to revert it.",
+                        ids=", ".join(locked),
+                        id=revision.id,
+                    )
+                    self._events.publish(Notice(message, "error"))
 
     def _set_open(self, review: Review | None) -> None:
         self._session.set(_SESSION_KEY, review.manuscript.name if review else None)
@@ -185,14 +224,24 @@ class Papers:
         if self._watcher:
             self._catch_up()
 
+    def _watch(self) -> None:
+        paths = [self.records.folder, self.records.beacon]
+        if self.open_name:
+            root = self.workspace.root
+            paths.append(root / self.open_name)
+            if (review := self._reviews.get(root / self.open_name)) and review.history.revisions:
+                names = [*review.manuscript.document.parts, *review.references.bound]
+                paths += [*review.manuscript.sources.seen, *(root / name for name in names)]
+        if self._watcher:
+            self._watcher.watch(path for path in paths if path != self.workspace.root)
+
     def _catch_up(self) -> None:
         trouble = ""
         try:
-            if self._watcher:
-                opened = [self.workspace.root / self.open_name] if self.open_name else []
-                self._watcher.watch([self.records.folder, self.records.beacon, *opened])
+            self._watch()
             if self.open_name:
                 self.review()
+                self._watch()
         except InkstandError as error:
             trouble = error.message
         if trouble and trouble != self._trouble:

@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from inkstand.core.paper.edits import Change, Edit
 
@@ -10,6 +10,18 @@ Status = Literal["pending", "accepted", "rejected"]
 Meaning = Literal["style", "structure", "claim", "evidence"]
 Evidence = dict[str, dict[str, list[str]]]
 """By flag: its `before` and `after` tokens."""
+
+
+class Assets(NamedTuple):
+    """The files of one replaced figure, by workspace-relative name."""
+
+    block_id: str
+    path: str
+    """The figure's, as the manuscript wrote it."""
+    old: str | None
+    new: str
+    hashes: dict[str, str]
+    """What must still be on disk at acceptance."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +40,13 @@ class Proposal:
     changes: tuple[Change, ...] = ()
     """Its effect when it was last written; once accepted, what was really done."""
     evidence: Evidence = field(default_factory=dict)
+    amended: bool = False
+    """Whether the person has reworked it, after which no model may."""
+    withdrawn: bool = False
+    """Whether it was a model that rejected it."""
+    annotation_ids: tuple[str, ...] = ()
+    """The notes that it answers."""
+    assets: tuple[Assets, ...] = ()
 
     @property
     def id(self) -> str:
@@ -41,4 +60,6 @@ class Proposal:
         data: dict[str, Any] = json.loads(stored)
         data["edits"] = tuple(Edit(**edit) for edit in data["edits"])
         data["changes"] = tuple(map(Change._make, data["changes"]))
+        data["annotation_ids"] = tuple(data["annotation_ids"])
+        data["assets"] = tuple(map(Assets._make, data["assets"]))
         return cls(**data)

@@ -11,7 +11,9 @@ _START, _END = rf"(?<![^\W{CJK}_])", rf"(?![^\W{CJK}_])"
 _PREFIX = "[fpnuµμmcdkKMGT]"
 _SYMBOL = "(?:mol|Hz|Pa|eV|Da|bp|pc|Gy|Sv|Bq|Jy|cal|bar|yr|Wh|[mgsLlMVAWJNKTBbUFΩ])"
 _NAMED_UNIT = (
-    r"°\s?[CFK]?|[%‰℃℉Å]|min|hrs?|h|d|wk|mo|rpm|ppm|ppb|mmHg|dB|IU|AU|au|nt|mag|dex|ft|lb|mi|[KMGT]iB|per\s?cent"
+    r"°\s?[CFK]?|[%‰℃℉Å]|min|hrs?|h|d|wk|mo|rpm|ppm|ppb|mmHg|dB|IU|AU|au|nt|mag|dex|arc(?:sec|min)(?:ond|ute)?s?"
+    r"|mas|deg|rad|ft|lb|mi"
+    r"|[KMGT]iB|per\s?cent"
     r"|percentage\s+points?|fold|times|SDs?|SEM?"
     r"|(?:nano|micro|milli|centi|kilo|mega|giga|tera)?"
     r"(?:second|minute|hour|day|week|month|year|decade|degree|met(?:er|re)|gram|lit(?:er|re)|mole|molar|byte"
@@ -22,12 +24,15 @@ _CHINESE_UNIT = "(?:小时|分钟|个月|[毫微纳厘千公]?[米克升秒斤�
 _WORDS = (
     r"zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|(?:thir|four|fif|six|seven|eigh|nine)teen"
     r"|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|(?:hundred|thousand|[mb]illion|trillion|dozen)s?"
-    r"|half|twice|double[ds]?|triple[ds]?|halved|(?:third|quarter|fifth|tenth)s?"
+    r"|half|twice|double[ds]?|triple[ds]?|halved|(?:third|quarter|(?:four|fif|six|seven|eigh|nin|ten)th)s?|second(?!s)"
+    r"|(?:hour|dai|night|week|month|year)ly|annually"
 )
 _UNITS = rf"(?:[\s~-]?{_UNIT}(?:(?:\s?/\s?|[·⋅]|\s+per\s+){_UNIT})*|\s?{_CHINESE_UNIT})?"
 _QUANTITY = re.compile(
     r"[<>≤≥≠≈±∓×÷]=?|!=|=|[~∼](?=\s?\d)|&[lg][te];|[$€£¥](?=\d)"
     r"|\b(?i:at\s+(?:least|most)|(?:more|less|fewer|greater)\s+than|up\s+to|over|under|above|below|minus|plus)(?=\s+[-−]?\d)"
+    r"|(?<=[=<>≈(] )[-−+](?= \.?\d)"
+    r"|\b(?:II|III|IV|VI{1,3}|IX)\b|(?<=(?i:type) )I\b|(?<=(?i:stage|phase|grade|class) )[IVX]\b"
     r"|至少|至多|[大小高低多少等]于|超过|不足"
     # A word with a digit in it counts whole, so that CD4 differs from CD8.
     rf"|(?:{_START}[-−+–](?=\.?\d)|{_START}){_LETTER}*+\.?\d(?:[^\W{CJK}_]|[.,:/](?=\d)|(?<=\d[eE])[-−+](?=\d))*+"

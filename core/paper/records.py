@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from inkstand.core.base.atomic import locked, write_atomic
@@ -17,19 +17,37 @@ MIGRATIONS = (
         "CREATE TABLE store (identity BLOB NOT NULL)",
         "INSERT INTO store VALUES (randomblob(8))",
         """CREATE TABLE manuscripts (id INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE,
-            next_block INTEGER NOT NULL, under_review INTEGER NOT NULL, place TEXT)""",
-        "CREATE TABLE heads (manuscript INTEGER PRIMARY KEY, document TEXT NOT NULL)",
+            next_block INTEGER NOT NULL, files TEXT NOT NULL, under_review INTEGER NOT NULL, place TEXT,
+            bibliographies TEXT)""",
+        """CREATE TABLE heads (manuscript INTEGER NOT NULL, file TEXT NOT NULL, part TEXT NOT NULL,
+            PRIMARY KEY (manuscript, file))""",
+        """CREATE TABLE items (manuscript INTEGER NOT NULL, kind TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL,
+            PRIMARY KEY (manuscript, kind, key))""",
         """CREATE TABLE revisions (manuscript INTEGER NOT NULL, number INTEGER NOT NULL, time REAL NOT NULL,
             origin TEXT NOT NULL, proposal INTEGER, state TEXT NOT NULL, way_back TEXT NOT NULL,
             PRIMARY KEY (manuscript, number))""",
         """CREATE TABLE proposals (manuscript INTEGER NOT NULL, number INTEGER NOT NULL, status TEXT NOT NULL,
             content TEXT NOT NULL, PRIMARY KEY (manuscript, number))""",
-        "CREATE INDEX proposals_by_status ON proposals (status)",
-        "CREATE INDEX revisions_by_state ON revisions (state)",
-        """CREATE TABLE journal (manuscript INTEGER PRIMARY KEY, old_hash TEXT NOT NULL, new_hash TEXT NOT NULL,
-            entry TEXT NOT NULL)""",
+        "CREATE INDEX proposals_by_status ON proposals (status, manuscript)",
+        "CREATE INDEX revisions_by_state ON revisions (state, manuscript)",
+        "CREATE TABLE journal (manuscript INTEGER PRIMARY KEY, hashes TEXT NOT NULL, entry TEXT NOT NULL)",
     ),
 )
+
+
+def has_records_of(root: Path, file: Path) -> bool:
+    """Whether the workspace at `root` has reviewed this file or folder."""
+    store = root / RECORDS_FOLDER / "review.db"
+    if not os.access(store, os.W_OK):
+        return False
+    with suppress(InkstandError), closing(Database(store, MIGRATIONS, durable=True)) as database:
+        return bool(
+            database.query(
+                "SELECT 1 FROM manuscripts WHERE path = ?",
+                file.relative_to(root).as_posix().encode(errors="replace").decode(),
+            )
+        )
+    return False
 
 
 class Records:

@@ -30,6 +30,7 @@ def proposal_data(review: Review, proposal: Proposal, *, full: bool) -> dict[str
     return data | {
         "base_revision": proposal.base_revision,
         "meaning": proposal.meaning,
+        "annotation_ids": list(proposal.annotation_ids),
         "edits": [{key: value for key, value in asdict(edit).items() if value is not None} for edit in proposal.edits],
         "changes": [change._asdict() for change in assessment.changes],
     }

@@ -5,18 +5,26 @@ import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
 
-from inkstand.core.base.caller import Caller
+from inkstand.core.base.caller import PERSON, Caller
 from inkstand.core.base.diff import keep_changes, word_diff
 from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.i18n import _
-from inkstand.core.base.workspace import Workspace
 from inkstand.core.paper.document import Document
-from inkstand.core.paper.edits import Change, Edit, pin, refuse_changed, resolve
+from inkstand.core.paper.edits import Change, Edit, pin, rebased, refuse_changed, resolve
 from inkstand.core.paper.history import Revision, Step
 from inkstand.core.paper.manuscript import Manuscript
-from inkstand.core.paper.proposals import Evidence, Meaning, Proposal
-from inkstand.core.paper.splice import apply, take_back
+from inkstand.core.paper.progress import Progress
+from inkstand.core.paper.proposals import Assets, Evidence, Meaning, Proposal
+from inkstand.core.paper.references import References
+from inkstand.core.paper.splice import apply
+from inkstand.core.paper.undo import assembled, take_back
+
+if TYPE_CHECKING:
+    from inkstand.core.paper.figures import Figures
+    from inkstand.core.paper.marks import Marks
 
 Dropped = Collection[tuple[int, int]]
 """Word-level changes to leave out: which of a proposal's changes, and which change of words within it."""
@@ -36,11 +44,25 @@ class Assessment:
 
 
 class Review:
-    def __init__(self, manuscript: Manuscript, workspace: Workspace) -> None:
+    def __init__(self, manuscript: Manuscript) -> None:
         self.manuscript = manuscript
         self.history = manuscript.history
-        self._workspace = workspace
+        self.progress = Progress(manuscript)
+        self.references = References(manuscript)
+        manuscript.after_commit = self._carry_marks
         self._assessed: dict[int, tuple[Proposal, Document, Assessment]] = {}
+
+    @cached_property
+    def marks(self) -> "Marks":
+        from inkstand.core.paper.marks import Marks
+
+        return Marks(self.manuscript)
+
+    @cached_property
+    def figures(self) -> "Figures":
+        from inkstand.core.paper.figures import Figures
+
+        return Figures(self.manuscript)
 
     @property
     def proposals(self) -> list[Proposal]:
@@ -64,27 +86,36 @@ class Review:
 
     def assess(self, proposal: Proposal) -> Assessment:
         document = self.manuscript.document
-        known = self._assessed.get(proposal.number)
-        if known and known[0] is proposal and known[1] is document:
-            return known[2]
         assessment = Assessment(proposal.changes, proposal.evidence)
-        if proposal.status == "pending":
-            try:
-                assessment = _assess(proposal, document)
-            except InkstandError as error:
-                assessment = replace(assessment, blocker=error.with_traceback(None))
-        self._assessed[proposal.number] = (proposal, document, assessment)
+        if proposal.status != "pending":
+            return assessment
+        try:
+            known = self._assessed.get(proposal.number)
+            assessment = (
+                known[2] if known and known[0] is proposal and known[1] is document else _assess(proposal, document)
+            )
+            self._assessed[proposal.number] = (proposal, document, assessment)
+            self._check_rules(proposal, assessment)
+        except InkstandError as error:
+            return replace(assessment, blocker=error.with_traceback(None))
         return assessment
 
     def propose(
-        self, caller: Caller, base_revision: str, reason: str, edits: Sequence[Edit], meaning: Meaning | None = None
+        self,
+        caller: Caller,
+        base_revision: str,
+        reason: str,
+        edits: Sequence[Edit],
+        meaning: Meaning | None = None,
+        annotation_ids: Sequence[str] = (),
+        assets: Sequence[Assets] = (),
     ) -> Proposal:
-        self._workspace.check_unprotected(self.manuscript.path, caller)
         with self.manuscript.updating():
             number = max(self.history.proposals, default=0) + 1
             draft = Proposal(number, caller.name, reason, base_revision, (), meaning, time=time.time())
+            draft = replace(draft, annotation_ids=self._note_ids(annotation_ids), assets=tuple(assets))
             self.history.set("under_review", 1)
-            return self._save(draft, self._pinned(edits, base_revision))
+            return self._save(caller, draft, self._pinned(edits, base_revision))
 
     def revise(
         self,
@@ -95,30 +126,60 @@ class Review:
         reason: str | None = None,
         edits: Sequence[Edit] | None = None,
         meaning: Meaning | None = None,
+        annotation_ids: Sequence[str] | None = None,
+        assets: Sequence[Assets] = (),
         extend: bool = False,
         version: int | None = None,
     ) -> Proposal:
         """What is omitted stays. `edits` replace the group, or `extend` it. A new base alone rebases it."""
-        self._workspace.check_unprotected(self.manuscript.path, caller)
         with self.manuscript.updating():
             old = self.undecided(proposal_id, version)
+            if old.amended and not caller.is_person:
+                message = _(
+                    "The author has amended {id}, so it is theirs now. Nothing changed. Propose anew.", id=old.id
+                )
+                raise InkstandError("locked", message)
             base = base_revision or old.base_revision
             draft = replace(
                 old,
                 base_revision=base,
-                reason=reason or old.reason,
+                reason=f"{old.reason}; {reason}"
+                if extend and reason not in (None, old.reason)
+                else reason or old.reason,
+                amended=old.amended or caller.is_person,
                 meaning=meaning or old.meaning,
+                annotation_ids=old.annotation_ids if annotation_ids is None else self._note_ids(annotation_ids),
+                assets=(*old.assets, *assets),
                 version=old.version + 1,
             )
             if edits is not None:
                 added = self._pinned(edits, base)
-                replaced = {edit.block_id for edit in added if edit.operation == "replace"}
-                kept = [e for e in old.edits if extend and (e.operation != "replace" or e.block_id not in replaced)]
-                return self._save(draft, [*kept, *added])
+                kept = [edit for edit in old.edits if extend and not any(_supersedes(new, edit) for new in added)]
+                return self._save(caller, draft, [*kept, *added])
             if base_revision:
-                return self._save(draft, self._pinned([replace(edit, before=None) for edit in old.edits], base))
+                document = self.history.document_at(self.history.revision(base).number)
+                return self._save(caller, draft, self._pinned([rebased(edit, document) for edit in old.edits], base))
             self.history.save_proposal(draft)
             return draft
+
+    def replace_figure(
+        self,
+        caller: Caller,
+        *,
+        base_revision: str,
+        block_id: str,
+        figure: str,
+        replacement: str,
+        reason: str,
+        proposal_id: str | None = None,
+    ) -> Proposal:
+        base = self.history.document_at(self.history.revision(base_revision).number)
+        edit, assets = self.figures.replacement(caller, base, block_id, figure, replacement)
+        if proposal_id is None:
+            return self.propose(caller, base_revision, reason, [edit], "evidence", assets=[assets])
+        return self.revise(
+            caller, proposal_id, base_revision=base_revision, reason=reason, edits=[edit], assets=[assets], extend=True
+        )
 
     def texts_to_amend(self, proposal: Proposal, dropped: Dropped = ()) -> list[tuple[str, str]]:
         """Each change's block and new text. Where the block has changed since, it is today's text.
@@ -134,8 +195,8 @@ class Review:
             texts.append((change.block_id, block.text if block and outdated else kept))
         return texts
 
-    def amend(self, caller: Caller, proposal: Proposal, base_revision: str, texts: Sequence[str]) -> Proposal:
-        """Give each of the proposal's changes a new text, written against `base_revision`."""
+    def amend(self, proposal: Proposal, base_revision: str, texts: Sequence[str]) -> Proposal:
+        """The person's action: give each of the proposal's changes a new text, written against `base_revision`."""
         changes = self.assess(proposal).changes
         base = self.history.document_at(self.history.revision(base_revision).number)
         edits = [
@@ -143,7 +204,7 @@ class Review:
             for change, text in zip(changes, texts, strict=True)
             if len(changes) == 1 or not _is_no_op(change, text, base)
         ]
-        return self.revise(caller, proposal.id, base_revision=base_revision, edits=edits, version=proposal.version)
+        return self.revise(PERSON, proposal.id, base_revision=base_revision, edits=edits, version=proposal.version)
 
     def accept(self, proposal_id: str, *, seen: Assessment | None = None, dropped: Dropped = ()) -> Proposal:
         """The person's action. With `seen`, it is refused if the proposal now does anything else."""
@@ -177,9 +238,11 @@ class Review:
                 self.manuscript.write(steps)
             return [step.proposal for step in steps if step.proposal]
 
-    def reject(self, proposal_id: str) -> Proposal:
+    def reject(self, proposal_id: str, caller: Caller = PERSON) -> Proposal:
         with self.manuscript.updating():
-            rejected = replace(self.undecided(proposal_id), status="rejected", time=time.time())
+            rejected = replace(
+                self.undecided(proposal_id), status="rejected", time=time.time(), withdrawn=not caller.is_person
+            )
             self.history.save_proposal(rejected)
             return rejected
 
@@ -188,8 +251,51 @@ class Review:
         with self.manuscript.updating():
             document = self.manuscript.document
             changes = resolve(self._pinned([Edit(block_id, text)], base_revision), document)
+            self.progress.refuse_locked(changes)
             self.manuscript.write([Step(self.history.named(apply(document, changes)), "edit")])
             return self.history.revisions[-1]
+
+    def restore(self, revision_id: str) -> Revision:
+        """The person's action: an earlier text becomes the next revision, which can be undone like any other."""
+        with self.manuscript.updating():
+            present, earlier = (
+                self.manuscript.document,
+                self.history.document_at(self.history.revision(revision_id).number),
+            )
+            # A file that came later stays as it is, since Inkstand deletes no file.
+            later = {name: part for name, part in present.parts.items() if name not in earlier.parts}
+            document = assembled({**earlier.parts, **later}, earlier)
+            if document == present:
+                raise InkstandError("no_op", _("The text is already that of {id}.", id=revision_id))
+            self.manuscript.write([Step(self.history.named(document), "restore")])
+            return self.history.revisions[-1]
+
+    def name(self, revision_id: str, name: str) -> None:
+        """An empty name removes it."""
+        with self.manuscript.updating():
+            revision = self.history.revision(revision_id)
+            others = {given for key, given in self.history.items("name").items() if key != revision.id}
+            if name in others or re.fullmatch(r"[rP]?[0-9]+", name):
+                raise InkstandError("invalid_argument", _("{name} already means something else.", name=name))
+            self.history.put("name", {revision.id: name or None})
+
+    def document_named(self, name: str) -> Document:
+        """The text of a revision, by its id or name, or of a git commit."""
+        if name in self.history.items("name").values() or re.fullmatch(r"r[0-9]+", name):
+            return self.history.document_at(self.history.revision(name).number)
+        from inkstand.core.paper.git import document_at_commit
+
+        return document_at_commit(self.manuscript, name)
+
+    def with_pending(self) -> tuple[Document, list[Proposal]]:
+        """The text as it would be with every pending proposal accepted, and those that conflict."""
+        document, left_out = self.manuscript.document, []
+        for proposal in self.pending:
+            try:
+                document = self._acceptance(proposal, document).document
+            except InkstandError:
+                left_out.append(proposal)
+        return document, left_out
 
     def keep(self, revision_id: str) -> None:
         """Mark an outside change as seen."""
@@ -206,7 +312,9 @@ class Review:
                 self.history.save_proposal(replace(done, status="pending"))
                 return self.proposal(done.id)
             before, after = self.history.document_at(done.number - 1), self.history.document_at(done.number)
-            document = self.history.named(take_back(before, after, self.manuscript.document))
+            undone = [r.number for r in self.history.revisions[: done.number] if r.state == "undone"]
+            earlier = [self.history.document_at(number - 1) for number in undone[-20:]]
+            document = self.history.named(take_back(before, after, self.manuscript.document, earlier))
             reopened = replace(self.history.proposals[done.proposal], status="pending") if done.proposal else None
             self.manuscript.write([Step(document, "undo", reopened, undoes=done.number)])
             return reopened or done
@@ -215,12 +323,15 @@ class Review:
         standing = [
             revision
             for revision in self.history.revisions
-            if revision.state != "undone" and revision.origin in ("accept", "edit", "outside")
+            if revision.state != "undone" and revision.origin in ("accept", "edit", "restore", "outside")
         ]
         rejected = [proposal for proposal in self.proposals if proposal.status == "rejected"]
         candidates: list[Proposal | Revision]
         if target is None:
-            candidates = [*(revision for revision in standing if revision.origin != "outside"), *rejected]
+            candidates = [
+                *(revision for revision in standing if revision.origin != "outside"),
+                *(p for p in rejected if not p.withdrawn),
+            ]
         elif target.startswith("r"):
             candidates = [self.history.revision(target)] if self.history.revision(target) in standing else []
         else:
@@ -251,9 +362,32 @@ class Review:
             refuse_changed(pinned, self.manuscript.document)
         return pinned
 
-    def _save(self, draft: Proposal, edits: Sequence[Edit]) -> Proposal:
-        draft = replace(draft, edits=tuple(edits))
-        assessment = _assess(draft, self.manuscript.document)
+    def _carry_marks(self, before: Document) -> None:
+        if self.history.items("mark"):
+            self.marks.follow_splits(before)
+
+    def _note_ids(self, annotation_ids: Sequence[str]) -> tuple[str, ...]:
+        return tuple(self.marks.get(note_id).id for note_id in annotation_ids)
+
+    def _check_rules(self, proposal: Proposal, assessment: Assessment) -> None:
+        """What can change without the text changing: locks, the bibliography and figure files."""
+        self.progress.refuse_locked(assessment.changes)
+        if cited := assessment.evidence.get("citations"):
+            self.references.refuse_unknown(key for key in cited["after"] if key not in cited["before"])
+        for assets in proposal.assets:
+            self.figures.refuse_changed(assets)
+
+    def _save(self, caller: Caller, draft: Proposal, edits: Sequence[Edit]) -> Proposal:
+        document, workspace = self.manuscript.document, self.manuscript.workspace
+        # A figure's files matter only while an edit still points to the new one.
+        texts = " ".join(edit.after or edit.new or "" for edit in edits)
+        draft = replace(
+            draft, edits=tuple(edits), assets=tuple(a for a in draft.assets if a.new.rpartition("/")[2] in texts)
+        )
+        assessment = _assess(draft, document)
+        for name in {document.file_of(change.block_id) for change in assessment.changes}:
+            workspace.check_unprotected(workspace.resolve(workspace.root / name), caller)
+        self._check_rules(draft, assessment)
         proposal = replace(draft, changes=assessment.changes, evidence=assessment.evidence)
         self.history.save_proposal(proposal)
         self._assessed[proposal.number] = (proposal, self.manuscript.document, assessment)
@@ -265,13 +399,14 @@ class Review:
             changes = resolve(pin(_without(changes, dropped), document), document)
         result = self.history.named(apply(document, changes))
         evidence = _evidence(proposal, changes, document)
+        self._check_rules(proposal, Assessment(tuple(changes), evidence))
         accepted = replace(proposal, status="accepted", time=time.time(), changes=tuple(changes), evidence=evidence)
         return Step(result, "accept", accepted)
 
 
 def _assess(proposal: Proposal, document: Document) -> Assessment:
     changes = resolve(proposal.edits, document)
-    if apply(document, changes).blocks == document.blocks:
+    if apply(document, changes) == document:
         raise InkstandError("no_op", _("Together, these edits would change nothing."))
     return Assessment(tuple(changes), _evidence(proposal, changes, document))
 
@@ -281,6 +416,11 @@ def _evidence(proposal: Proposal, changes: Sequence[Change], document: Document)
     from inkstand.core.paper.flags import find_evidence
 
     return find_evidence(changes, document, proposal.evidence if tuple(changes) == proposal.changes else None)
+
+
+def _supersedes(new: Edit, old: Edit) -> bool:
+    same_block = new.block_id == old.block_id and new.operation == old.operation == "replace"
+    return same_block and (new.old is None or new.old == old.old)
 
 
 def _is_no_op(change: Change, text: str, base: Document) -> bool:

@@ -5,13 +5,11 @@ from collections import Counter
 from dataclasses import dataclass
 
 from inkstand.core.base.i18n import _
-from inkstand.core.paper.spans import EVERY_KIND, find_spans
+from inkstand.core.paper.spans import find_spans
 
 _PLACEHOLDER = re.compile(r"\[\s*([A-Z]+)[ _]?([0-9]+)\s*\]", re.IGNORECASE)
 _EMPHASIS = re.compile(r"(?<![\w*])([*_]{1,3})(?![\s*_])[^*_\n]+(?<!\s)\1(?![\w*])")
 _NAMES = {"citation": "CITE", "math": "MATH", "code": "CODE", "link": "LINK", "url": "LINK", "reference": "REF"}
-# A figure's caption is prose, so there the path is shielded and not the whole link.
-_IN_FIGURES = EVERY_KIND - {"link"}
 
 
 class Damaged(Exception):
@@ -23,6 +21,13 @@ class Shielded:
     text: str
     parts: dict[str, str]
     """The source of each placeholder."""
+    latex: bool
+
+    def check(self, restored: str) -> None:
+        """A placeholder can come back and still be spoiled, by backticks around it or a letter glued to a key."""
+        original = _PLACEHOLDER.sub(lambda match: self.parts[match[0]], self.text)
+        if _inventory(restored, self.latex) != _inventory(original, self.latex):
+            raise Damaged(_("add no citation, link, code or formula, and leave the placeholders as they are"))
 
     def restore(self, reply: str) -> str:
         def canonical(match: re.Match[str]) -> str:
@@ -34,15 +39,12 @@ class Shielded:
         if invented := [name for name in counts if name not in self.parts]:
             raise Damaged(_("do not add {names}", names=" ".join(invented)))
         restored = _PLACEHOLDER.sub(lambda match: self.parts[canonical(match)], reply)
-        # A placeholder can come back and still be spoiled, by backticks around it or a letter glued to a key.
-        expected = _PLACEHOLDER.sub(lambda match: self.parts[match[0]], self.text)
-        if _inventory(restored) != _inventory(expected):
-            raise Damaged(_("add no citation, link, code or formula, and leave the placeholders as they are"))
+        self.check(restored)
         return restored
 
 
-def shield(text: str, *, figure: bool = False) -> Shielded:
-    spans = [(span.start, span.end, span.kind) for span in find_spans(text, _IN_FIGURES if figure else EVERY_KIND)]
+def shield(text: str, *, latex: bool = False) -> Shielded:
+    spans = [(span.start, span.end, span.kind) for span in find_spans(text, latex=latex)]
     # The author's own look-alikes are shielded too, so that they cannot be mistaken.
     spans += [(*match.span(), "") for match in _PLACEHOLDER.finditer(text)]
     parts: dict[str, str] = {}
@@ -57,7 +59,7 @@ def shield(text: str, *, figure: bool = False) -> Shielded:
             parts[name] = text[start:end]
             pieces += [text[at:start], name]
             at = end
-    return Shielded("".join([*pieces, text[at:]]), parts)
+    return Shielded("".join([*pieces, text[at:]]), parts, latex)
 
 
 def with_emphasis_of(old: str, new: str) -> str:
@@ -76,5 +78,5 @@ def with_emphasis_of(old: str, new: str) -> str:
     return new
 
 
-def _inventory(text: str) -> Counter[str]:
-    return Counter(span.text for span in find_spans(text, _IN_FIGURES))
+def _inventory(text: str, latex: bool) -> Counter[str]:
+    return Counter(" ".join(span.text.split()) for span in find_spans(text, latex=latex))

@@ -45,6 +45,20 @@ _PATTERNS = {
     ),
     "tag": r"</?[A-Za-z][A-Za-z0-9-]*+(?:\s[^<>]*)?/?>",
 }
+# In LaTeX a backtick is a quotation mark and an @ is a letter, while a comment keeps its line break.
+_LATEX_PATTERNS = {
+    "comment": r"%[^\n]*\n?[ \t]*",
+    "code": r"\\(?:verb\*?|lstinline)(?P<mark>[^\sA-Za-z{\[]).*?(?P=mark)",
+    "math": (
+        r"\$\$[^$]++\$\$|\$(?:\\.|[^$\\])++\$|\\\((?:(?!\\[()])[\s\S])*+\\\)|\\\[(?:(?!\\[\[\]])[\s\S])*+\\\]"
+        r"|\\begin\{(?!itemize|enumerate|description|quot)(?P<environment>\w+\*?)\}"
+        r"(?:(?!\\(?:begin|end)\{(?P=environment)\})[\s\S])*+\\end\{[^{}]*\}"
+    ),
+    "citation": rf"\\[A-Za-z]*[cC]ite[A-Za-z]*\*?(?:\[[^\[\]]*\]){{0,2}}{_BRACES}",
+    "reference": _PATTERNS["reference"],
+    "macro": _PATTERNS["macro"] + r"(?:\\(?= ))?",
+    "escape": r"\\[^A-Za-z\s]",
+}
 EVERY_KIND = frozenset(_PATTERNS)
 
 
@@ -56,14 +70,15 @@ class Span(NamedTuple):
 
 
 @cache
-def _scanner(kinds: frozenset[str]) -> re.Pattern[str]:
-    choices = "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _PATTERNS.items() if kind in kinds)
+def _scanner(kinds: frozenset[str], latex: bool = False) -> re.Pattern[str]:
+    patterns = _LATEX_PATTERNS if latex else _PATTERNS
+    choices = "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in patterns.items() if kind in kinds)
     return re.compile(choices, re.MULTILINE)
 
 
-def find_spans(text: str, kinds: Collection[str] = EVERY_KIND) -> Iterator[Span]:
+def find_spans(text: str, kinds: Collection[str] = EVERY_KIND, *, latex: bool = False) -> Iterator[Span]:
     """Outermost spans of these kinds, in order."""
-    for match in _scanner(frozenset({*kinds, "escape"})).finditer(text):
+    for match in _scanner(frozenset({*kinds, "escape"}), latex).finditer(text):
         if match.lastgroup in kinds:
             yield Span(str(match.lastgroup), match.start(), match.end(), match[0])
 

@@ -9,8 +9,8 @@ from pydantic import Field, model_validator
 
 from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.i18n import _
-from inkstand.core.base.text import with_lf
-from inkstand.core.paper.document import Block
+from inkstand.core.base.text import one_line, with_lf
+from inkstand.core.paper.blocks import Block
 from inkstand.core.paper.edits import Edit, Operation
 from inkstand.core.paper.papers import Papers
 from inkstand.core.paper.proposals import Meaning, Proposal
@@ -45,8 +45,8 @@ class EditArguments(Arguments):
 
     @model_validator(mode="after")
     def _one_form(self) -> Self:
-        by_words = self.old is not None and self.new is not None and self.after is None and self.operation == "replace"
-        if not by_words and (self.after is None or self.old is not None or self.new):
+        by_words = self.old is not None and self.new is not None and not self.after and self.operation == "replace"
+        if not by_words and (self.after is None or self.old is not None or self.new or self.new == self.after):
             raise ValueError(_("give either `old` and `new`, or `after` with an optional `operation`"))
         return self
 
@@ -79,6 +79,10 @@ class Check(InPaper):
     proposal_id: Text | None = None
 
 
+class Annotations(InPaper):
+    block_id: Text | None = None
+
+
 class Decide(InPaper):
     proposal_id: str
     decision: Literal["accept", "reject"]
@@ -97,7 +101,7 @@ class PaperTools:
             Tool("paper_list", _("List the manuscripts."), InPaper, self._list, {}, read_only=True),
             Tool(
                 "paper_open",
-                _("Open a manuscript (.md, .qmd, .Rmd) and get its outline."),
+                _("Open a manuscript (.md, .tex or a folder) and get its outline."),
                 InPaper,
                 self._open,
                 {"path": "paper.md"},
@@ -160,6 +164,15 @@ class PaperTools:
                 offered=is_open,
                 approval=self._acceptance_request,
             ),
+            Tool(
+                "paper_annotations",
+                _("The author's notes."),
+                Annotations,
+                self._annotations,
+                {},
+                read_only=True,
+                offered=is_open,
+            ),
             Tool("paper_close", _("Close the manuscript."), InPaper, self._close, {}, offered=is_open),
         ]
 
@@ -195,26 +208,49 @@ class PaperTools:
                 "kind": block.kind,
                 "section": document.section(position),
                 "text": block.text,
-                "file": review.manuscript.name,
+                "file": document.file_of(block.id),
             }
             for position, block in enumerate(document.blocks[start:end], start)
         ]
         following = end if end < len(document.blocks) else None
         footer = _("(more from start_block={start})", start=end) if following else _("(end)")
-        rows = [f"[{block['id']}] {with_lf(block['text'])}" for block in blocks]
-        data = {"revision": revision.id, "blocks": blocks, "locked_block_ids": [], "next_start_block": following}
+        locked = [block["id"] for block in blocks if block["id"] in review.progress.locked]
+        rows = [f"[{b['id']}{', locked' if b['id'] in locked else ''}] {with_lf(b['text'])}" for b in blocks]
+        data = {"revision": revision.id, "blocks": blocks, "locked_block_ids": locked, "next_start_block": following}
         return Result("\n\n".join([_("revision {id}", id=revision.id), *rows, footer]), data)
+
+    async def _annotations(self, call: Call, arguments: Annotations) -> Result:
+        review = self._papers.review(arguments.path)
+        document = review.manuscript.document
+        wanted = arguments.block_id and document.block(arguments.block_id).id
+        notes, lines = [], []
+        for note in review.marks.notes():
+            place = note.locate(document)
+            block_ids = list(place.block_ids) if place else []
+            if not wanted or wanted in block_ids:
+                data = {"id": note.id, "status": note.status, "text": note.text, "quote": note.quote}
+                notes.append(data | {"block_ids": block_ids, "needs_location": place is None})
+                quote = f" “{one_line(note.quote, 200)}”" if note.quote else ""
+                lines.append(
+                    f"{note.id} {note.status} [{', '.join(block_ids) or _('needs location')}]{quote}: {note.text}"
+                )
+        return Result("\n".join(lines) or _("No notes."), {"annotations": notes})
 
     async def _propose(self, call: Call, arguments: Propose) -> Result:
         review = self._papers.review(arguments.path)
-        _refuse_annotations(arguments.annotation_ids)
         edits = _edits(arguments.edits)
-        proposal = review.propose(call.caller, arguments.base_revision, arguments.reason, edits, arguments.meaning)
-        return _proposed(review, proposal)
+        proposal = review.propose(
+            call.caller,
+            arguments.base_revision,
+            arguments.reason,
+            edits,
+            arguments.meaning,
+            arguments.annotation_ids or (),
+        )
+        return proposed(review, proposal)
 
     async def _revise(self, call: Call, arguments: Revise) -> Result:
         review = self._papers.review(arguments.path)
-        _refuse_annotations(arguments.annotation_ids)
         proposal = review.revise(
             call.caller,
             arguments.proposal_id,
@@ -222,18 +258,19 @@ class PaperTools:
             reason=arguments.reason,
             edits=_edits(arguments.edits) if arguments.edits else None,
             meaning=arguments.meaning,
+            annotation_ids=arguments.annotation_ids,
         )
-        return _proposed(review, proposal)
+        return proposed(review, proposal)
 
     async def _delete(self, call: Call, arguments: Delete) -> Result:
         review = self._papers.review(arguments.path)
         base, reason, edits = arguments.base_revision, arguments.reason, [Edit(arguments.block_id, "")]
         if arguments.proposal_id is None:
-            return _proposed(review, review.propose(call.caller, base, reason, edits, "structure"))
+            return proposed(review, review.propose(call.caller, base, reason, edits, "structure"))
         proposal = review.revise(
             call.caller, arguments.proposal_id, base_revision=base, reason=reason, edits=edits, extend=True
         )
-        return _proposed(review, proposal)
+        return proposed(review, proposal)
 
     async def _check(self, call: Call, arguments: Check) -> Result:
         review = self._papers.review(arguments.path)
@@ -246,7 +283,9 @@ class PaperTools:
     async def _decide(self, call: Call, arguments: Decide) -> Result:
         review = self._papers.review(arguments.path)
         accepting = arguments.decision == "accept"
-        proposal = review.accept(arguments.proposal_id) if accepting else review.reject(arguments.proposal_id)
+        proposal = (
+            review.accept(arguments.proposal_id) if accepting else review.reject(arguments.proposal_id, call.caller)
+        )
         revision = review.manuscript.revision
         text = _(
             "{id} is {status}. The revision is {revision}.", id=proposal.id, status=proposal.status, revision=revision
@@ -283,11 +322,18 @@ def _summary(review: Review) -> Result:
         "path": manuscript.name,
         "revision": manuscript.revision,
         "blocks": count,
+        "files": list(manuscript.document.parts),
+        "notices": manuscript.sources.notices,
         "outline": [
             {"block_id": h.block_id, "level": h.level, "title": h.title, "start_block": h.position} for h in outline
         ],
     }
-    return Result("\n".join([title, *(f"[{h.block_id}] {'#' * h.level} {h.title}" for h in outline)]), data)
+    return Result(
+        "\n".join(
+            [title, *manuscript.sources.notices, *(f"[{h.block_id}] {'#' * h.level} {h.title}" for h in outline)]
+        ),
+        data,
+    )
 
 
 def _fitting(blocks: Sequence[Block], room: int) -> int:
@@ -300,15 +346,9 @@ def _fitting(blocks: Sequence[Block], room: int) -> int:
 
 
 def _edits(given: Sequence[EditArguments]) -> list[Edit]:
-    return [Edit(**edit.model_dump()) for edit in given]
+    return [Edit(**edit.model_dump(exclude={"after" if edit.old else "new"})) for edit in given]
 
 
-def _refuse_annotations(annotation_ids: Sequence[str] | None) -> None:
-    if annotation_ids:
-        message = _("There is no note {id}. Nothing changed. Leave out annotation_ids.", id=annotation_ids[0])
-        raise InkstandError("not_found", message)
-
-
-def _proposed(review: Review, proposal: Proposal) -> Result:
+def proposed(review: Review, proposal: Proposal) -> Result:
     text = proposal_text(review, proposal, full=False) + "\n" + _("The author will review it; the file is unchanged.")
     return Result(text, proposal_data(review, proposal, full=False) | {"manuscript_written": False})

@@ -15,6 +15,7 @@ _SENTENCE_END = re.compile(r"[.!?:;。！？：；][\"'”’)*_]*$")
 _NOT_AN_END = re.compile(r"(?:\b(?:e\.g|i\.e|al|vs|cf|Figs?|Eqs?|Dr|Prof|No|ca|approx|[A-Z])\.|[:;])$")
 # A word that would start a list, heading, quote or the like if it opened a line.
 _MARKER = re.compile(r"[-*+=_|]+$|[0-9]+[.)]$|#+$|[>:<]|```|~~~|\$\$|\\begin|\\\[|\[\^[^\]]*\]:")
+_COMMENT = re.compile(r"(?<!\\)%")
 _CJK = re.compile(f"[{CJK}]")
 
 
@@ -28,7 +29,7 @@ def unwrap(text: str) -> str:
     return _SOFT_BREAK.sub(join, text)
 
 
-def rewrap(old: str, new: str) -> str:
+def rewrap(old: str, new: str, *, latex: bool = False) -> str:
     """`new`, broken into lines as `old` is. Both use LF. Lines whose words did not change stay as they are."""
     if _SOFT_BREAK.search(old) is None:
         return new
@@ -41,14 +42,21 @@ def rewrap(old: str, new: str) -> str:
 
     def breaks(line: str, word: str) -> bool:
         if by_sentence:
-            return bool(_SENTENCE_END.search(line)) and not _NOT_AN_END.search(line) and not word[0].islower()
+            together = f"{line.rpartition(' ')[2]} {word}" in old
+            return (
+                not together
+                and bool(_SENTENCE_END.search(line))
+                and not _NOT_AN_END.search(line)
+                and not word[0].islower()
+            )
         return len(line) + 1 + len(word) > width
 
     untouched = set(old_lines)
     lines: list[str] = []
     run: list[str] = []
     for line, soft in _lines_with_breaks(text):
-        if line in untouched:
+        # Text never moves across a LaTeX comment, and a comment is never broken.
+        if line in untouched or (latex and _COMMENT.search(line)):
             lines += [*_filled(run, breaks), line]
             run = []
             continue

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from inkstand.core.base.caller import PERSON
+from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.i18n import _, ngettext
 from inkstand.core.paper.history import Revision
 from inkstand.core.paper.proposals import Proposal
@@ -33,7 +33,9 @@ class Decisions(Tab):
 
     @property
     def _subject(self) -> Proposal | Revision | None:
-        return self.changes.entry if self.content is self.changes else self.reader.proposal
+        if self.content is self.reader:
+            return self.reader.proposal
+        return self.changes.entry if self.content is self.changes else None
 
     def subject_kind(self) -> str:
         subject = self._subject
@@ -53,7 +55,9 @@ class Decisions(Tab):
             case "edit" | "rewrite":
                 return kind in ("pending", "block")
             case "next" | "accept_unflagged":
-                return self.review.waiting > 0
+                return self.review.waiting > 0 and self.content in (self.reader, self.changes)
+            case "undo":
+                return self.content in (self.reader, self.changes)
         return True
 
     def action_next(self, direction: int) -> None:
@@ -72,10 +76,15 @@ class Decisions(Tab):
         assert review and subject
         if isinstance(subject, Revision):
             review.keep(subject.id)
-            self._say(_("Kept {id}.", id=subject.id))
+            self.say(_("Kept {id}.", id=subject.id))
+        elif self._view.take_lapsed_picks(subject):
+            raise InkstandError(
+                "stale", _("{id} has changed since you dropped words from it. Look again.", id=subject.id)
+            )
         else:
             review.accept(subject.id, seen=review.assess(subject), dropped=self._view.picks(subject).dropped)
-            self._say(_("Accepted {id}.", id=subject.id))
+            self._view.forget_picks(subject)
+            self.say(_("Accepted {id}.", id=subject.id))
 
     def action_reject(self) -> None:
         review, subject = self.review, self._subject
@@ -84,7 +93,7 @@ class Decisions(Tab):
             self.action_undo()
         else:
             review.reject(subject.id)
-            self._say(_("Rejected {id}.", id=subject.id))
+            self.say(_("Rejected {id}.", id=subject.id))
 
     def action_undo(self) -> None:
         assert self.review
@@ -92,9 +101,9 @@ class Decisions(Tab):
         undone = self.review.undo(self._subject.id if chosen and self._subject else None)
         if isinstance(undone, Proposal):
             self.reader.go_to_proposal(undone)
-            self._say(_("Undone: {id} is pending again.", id=undone.id))
+            self.say(_("Undone: {id} is pending again.", id=undone.id))
         else:
-            self._say(_("Undone: {id}.", id=undone.id))
+            self.say(_("Undone: {id}.", id=undone.id))
 
     def action_accept_unflagged(self) -> None:
         jobs.start(self.app, self._accept_unflagged)
@@ -116,18 +125,39 @@ class Decisions(Tab):
                 (_("{id}: saving changes the proposal, not the file.", id=block_id), text)
                 for block_id, text in review.texts_to_amend(proposal, self._view.picks(proposal).dropped)
             ]
-            editor = Editor(_("Amend {id}", id=proposal.id), texts, partial(review.amend, PERSON, proposal, base))
+            editor = Editor(_("Amend {id}", id=proposal.id), texts, partial(self._amend, review, proposal, base))
         self.app.push_screen(editor)
 
     def action_rewrite(self) -> None:
         review, proposal = self.review, self._view.proposal
         assert review
-        blocks = [self.reader.document.blocks[position].id for position in self.reader.selection]
+        blocks = [block.id for block in self.reader.selected_blocks]
         if proposal and (len(blocks) == 1 or self.content is self.changes):
             block_id = blocks[0] if self.content is self.reader else proposal.edits[0].block_id
             jobs.start(self.app, partial(self._revise, review, proposal, block_id), interruptible=True)
         else:
             jobs.start(self.app, partial(self._rewrite, review, blocks), interruptible=True)
+
+    def action_export(self, text: str = "") -> None:
+        jobs.start(self.app, partial(self._export, *text.strip().partition(" ")[::2]))
+
+    async def _export(self, to: str, since: str) -> None:
+        from inkstand.core.paper.export.exporter import FORMATS, export, unused_name
+        from inkstand.screens.dialogs import Choice
+
+        review = self.review
+        assert review
+        choice = Choice(
+            _("Export"), _("The pending proposals, as tracked changes."), [(name, name) for name in FORMATS]
+        )
+        if chosen := to if to in FORMATS else await jobs.ask(self.app, choice):
+            out = unused_name(review, chosen)
+            remarks = export(review, chosen, out, since or None)
+            self.notify(" ".join([_("Wrote {name}.", name=self.bench.workspace.name_of(out)), *remarks]), timeout=15)
+
+    def _amend(self, review: Review, proposal: Proposal, base: str, texts: list[str]) -> None:
+        review.amend(proposal, base, texts)
+        self._view.forget_picks(proposal)
 
     async def offer_backup(self) -> None:
         from inkstand.screens.dialogs import Choice
@@ -153,19 +183,19 @@ class Decisions(Tab):
         review = self.review
         assert review
         if not (unflagged := review.unflagged()):
-            self._say(_("Every pending proposal has a flag or a conflict."))
+            self.say(_("Every pending proposal has a flag or a conflict."))
             return
         yes = ngettext("Accept {count} proposal", "Accept {count} proposals", len(unflagged))
         text = _("Those with a flag or a conflict stay pending. Each acceptance can be undone on its own.")
         if await jobs.ask(self.app, confirmation(_("Accept all unflagged?"), text, yes)):
             count = len(review.accept_unflagged(unflagged))
-            self._say(ngettext("Accepted {count} proposal.", "Accepted {count} proposals.", count))
+            self.say(ngettext("Accepted {count} proposal.", "Accepted {count} proposals.", count))
 
     async def _rewrite(self, review: Review, block_ids: list[str]) -> None:
         from inkstand.screens.dialogs import Prompt
 
         heading = _("Rewrite {id}", id=block_ids[0] if len(block_ids) == 1 else f"{block_ids[0]} to {block_ids[-1]}")
-        suggestion = _("Improve the grammar and clarity.")
+        suggestion = _("Improve the wording.")
         instruction = await jobs.ask(self.app, Prompt(heading, _("What should change?"), suggestion=suggestion))
         self.reader.action_clear()
         for block_id in block_ids if instruction else ():
@@ -178,19 +208,21 @@ class Decisions(Tab):
         prompt = Prompt(_("Revise {id}", id=proposal.id), _("What should the model do differently?"))
         if comment := await jobs.ask(self.app, prompt):
             with self.reader.working_on(block_id) as progress:
-                self._report(
-                    block_id, await self.bench.rewriter.revise(review, proposal.id, block_id, comment, progress)
-                )
+                dropped = self._view.picks(proposal).dropped
+                outcome = await self.bench.rewriter.revise(review, proposal.id, block_id, comment, progress, dropped)
+            if outcome.proposal:
+                self._view.forget_picks(proposal)
+            self._report(block_id, outcome)
 
     def _report(self, block_id: str, outcome: "Rewritten") -> None:
         if outcome.proposal:
             if self.reader.block_id == block_id:
                 self.reader.go_to_proposal(outcome.proposal)
-            self._say(_("{id} is ready for {block}.", id=outcome.proposal.id, block=block_id))
+            self.say(_("{id} is ready for {block}.", id=outcome.proposal.id, block=block_id))
         elif outcome.status == "unchanged":
             self.notify(_("The model left {id} as it is. A more specific instruction may help.", id=block_id))
         else:
             self.notify(_("{id} was skipped: {why}.", id=block_id, why=outcome.why.rstrip(".")), severity="warning")
 
-    def _say(self, text: str) -> None:
+    def say(self, text: str) -> None:
         self.post_message(Flash(text))

@@ -1,5 +1,6 @@
 """What the workbench opens on: what is in the folder, and what needs setting up."""
 
+from collections import Counter
 from collections.abc import Hashable
 from itertools import islice
 from pathlib import PurePosixPath
@@ -7,7 +8,8 @@ from typing import Literal, NamedTuple
 
 from inkstand.core.base.i18n import _, ngettext
 from inkstand.core.model.choice import model_label
-from inkstand.core.paper.papers import is_manuscript, natural_order
+from inkstand.core.paper.sources import is_chapter, natural_order
+from inkstand.core.paper.syntax import is_manuscript
 from inkstand.core.workbench import Workbench
 from inkstand.widgets.line_view import LineView
 from inkstand.widgets.lines import Line, clip, spread, wrap
@@ -22,6 +24,7 @@ class Row(NamedTuple):
     kind: Literal["paper", "data", "script", "model", "none"]
     name: str
     pending: int = 0
+    chapters: int = 0
 
 
 class StartView(LineView):
@@ -39,9 +42,13 @@ class StartView(LineView):
     def load(self, pending: dict[str, int]) -> None:
         names = list(islice(self._bench.workspace.walk(), _MOST_FILES))
         papers = {*filter(is_manuscript, names), *(name for name, count in pending.items() if count)}
-        rows = [Row("paper", name, pending.get(name, 0)) for name in papers]
+        chapters = Counter(str(PurePosixPath(name).parent) for name in names if is_chapter(name))
+        papers |= {folder for folder, count in chapters.items() if count > 2}
+        rows = [
+            Row("paper", name, pending.get(name, 0), 0 if is_manuscript(name) else chapters[name]) for name in papers
+        ]
         rows.sort(key=lambda row: (not row.pending, row.name.count("/"), natural_order(row.name)))
-        rows = rows or [Row("none", _("No .md, .qmd or .Rmd file here. Try: inkstand demo"))]
+        rows = rows or [Row("none", _("No .md, .qmd, .Rmd or .tex file here. Try: inkstand demo"))]
         if model_label(self._bench.config.settings.model) is None:
             rows.append(Row("model", _("Choose a model. Reading and reviewing work without one.")))
         rows += [Row("data", name) for name in names if _suffix(name) in _DATA][:_MOST_OTHERS]
@@ -69,10 +76,13 @@ class StartView(LineView):
 
     def draw(self, index: int, width: int) -> list[Line]:
         row, inks = self.rows[index], self.inks
+        name = [(row.name, inks.muted if row.kind == "none" else inks.text)]
+        if row.chapters:
+            name += [("/", inks.text), (_("  its {count} chapters as one manuscript", count=row.chapters), inks.muted)]
         if not row.pending:
-            return wrap([(row.name, inks.muted if row.kind == "none" else inks.text)], width)
+            return wrap(name, width)
         count = ngettext("● {count} proposal", "● {count} proposals", row.pending)
-        return [spread([(row.name, inks.text)], [(count, inks.accent)], width)]
+        return [spread(name, [(count, inks.accent)], width)]
 
     def _opens_group(self, index: int) -> bool:
         return index == 0 or self.rows[index - 1].kind != self.rows[index].kind

@@ -1,6 +1,7 @@
 """The Manuscript tab: which manuscript and which view are shown, and the keys."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal
@@ -11,51 +12,31 @@ from inkstand.core.base.i18n import _
 from inkstand.core.model.choice import ModelStatus
 from inkstand.core.paper.manuscript import ManuscriptChanged
 from inkstand.core.paper.papers import OpenManuscriptChanged, RecordsChanged
+from inkstand.core.paper.proposals import Proposal
 from inkstand.core.paper.review import Review
 from inkstand.core.workbench import Workbench
 from inkstand.screens import jobs
-from inkstand.screens.manuscript.decisions import Decisions
+from inkstand.screens.manuscript.marking import Marking
+from inkstand.screens.manuscript.side_view import GoToBlock
 from inkstand.screens.manuscript.start import StartView
-from inkstand.screens.tab import Attach, Command, Flash
-from inkstand.widgets.bar import Bar, Ends, clicking
+from inkstand.screens.manuscript.views import SIDE_VIEWS, TITLES, ViewBar, side_view_class
+from inkstand.screens.tab import Attach, Command, KeyGroup
 from inkstand.widgets.changes_view import ChangesView
 from inkstand.widgets.line_view import LineView
-from inkstand.widgets.lines import Run
 from inkstand.widgets.outline import Outline
+from inkstand.widgets.paper_view import PaperView
 from inkstand.widgets.reader import Reader
 from inkstand.widgets.view import guarded, key
 
-_ROOM_FOR_OUTLINE = 36
+if TYPE_CHECKING:
+    from inkstand.screens.manuscript.history import CompareWanted
+    from inkstand.screens.manuscript.notes import PlaceMark
+
+_ROOM_FOR_OUTLINE = 38
 _SAVE_PLACE_SECONDS = 2
 
 
-class ViewBar(Bar):
-    def __init__(self, tab: "ManuscriptTab") -> None:
-        super().__init__()
-        self._tab = tab
-
-    def ends(self) -> Ends:
-        tab, inks = self._tab, self.inks
-        waiting = f" ●{count}" if (count := tab.waiting_here()) else ""
-        views: list[Run] = []
-        for view, title in ((tab.reader, _("Reader")), (tab.changes, _("Changes") + waiting)):
-            shown = view is tab.content
-            style = inks.link + inks.heading if shown else inks.muted + clicking("switch_view")
-            views += [(title, style), ("   ", inks.text)]
-        if tab.review is None:
-            return views, []
-        source = _("source · ") if tab.reader.shows_source else ""
-        return views, [
-            (source, inks.accent),
-            (tab.review.manuscript.name[-40:], inks.text),
-            (f" {tab.review.manuscript.revision}", inks.muted),
-        ]
-
-    def action_switch_view(self) -> None:
-        self._tab.action_changes()
-
-
-class ManuscriptTab(Decisions):
+class ManuscriptTab(Marking):
     BINDINGS = [
         key(
             "a",
@@ -104,7 +85,33 @@ class ManuscriptTab(Decisions):
             _("Accept every proposal without a flag"),
             id="paper.accept_unflagged",
         ),
-        key("C", "changes", _("Changes"), _("Switch between the reader and Changes"), id="paper.changes", show=True),
+        key("c", "note", _("Note"), _("Write a note on the selected blocks"), id="paper.note", show=True),
+        key(
+            "m",
+            "reviewed",
+            _("Reviewed"),
+            _("Mark the selected blocks as reviewed, or not"),
+            id="paper.reviewed",
+            show=True,
+        ),
+        key("full_stop", "step_view(1)", _("Views"), _("Go to the next view"), id="paper.next_view", show=True),
+        key("comma", "step_view(-1)", _("View back"), _("Go to the previous view"), id="paper.previous_view"),
+        key("C", "changes", _("Changes"), _("Switch between the reader and Changes"), id="paper.changes"),
+        key("w", "words", _("Words"), _("Pick words to note or highlight"), id="paper.words", show=True),
+        key(
+            "L",
+            "lock",
+            _("Lock"),
+            _("Lock the selected blocks against proposals, or unlock"),
+            id="paper.lock",
+            show=True,
+        ),
+        key(
+            "d", "since_read", _("Since read"), _("Show how blocks changed since you read them"), id="paper.since_read"
+        ),
+        key(
+            "at", "attach", _("Attach"), _("Put the selected blocks and their notes in the composer"), id="paper.attach"
+        ),
         key("o", "outline", _("Outline"), _("Go to the outline, or hide it"), id="paper.outline", show=True),
         key("s", "source", _("Source"), _("Switch between typeset text and source"), id="paper.source", show=True),
         key("escape", "back", _("Back"), _("Go back to the reader"), id="paper.back"),
@@ -112,6 +119,13 @@ class ManuscriptTab(Decisions):
     ]
     COMMANDS = [
         Command("open", "open", _("Open a manuscript"), takes_text=True),
+        Command("compare", "compare", _("Compare revisions or git commits: FROM, or FROM TO"), takes_text=True),
+        Command(
+            "export",
+            "export",
+            _("Export the changes: docx, latex, criticmarkup or patch, then maybe FROM"),
+            takes_text=True,
+        ),
         Command("end-review", "end_review", _("End this manuscript's review, so that file tools may write it")),
     ]
 
@@ -121,11 +135,12 @@ class ManuscriptTab(Decisions):
         width = bench.config.settings.manuscripts.width
         self.reader, self.changes = Reader(measure=width), ChangesView(measure=width)
         self.outline, self.start = Outline(), StartView(bench)
-        self._bar = ViewBar(self)
+        self._views: dict[str, PaperView] = {"reader": self.reader, "changes": self.changes}
+        self._bar = ViewBar(self._bar_state, self.show_view)
         self._content: LineView = self.start
         self._path = path
-        self._known = (0, 0)
-        """How many proposals and revisions the person has been told of."""
+        self._told: tuple[dict[int, Proposal], int] = ({}, 0)
+        """The proposals, and how many revisions, the person has been told of."""
         self._outline_wanted: bool | None = None
         self._place_timer: Timer | None = None
         self._keys_state: object = None
@@ -141,8 +156,15 @@ class ManuscriptTab(Decisions):
     def block_id(self) -> str | None:
         return self.reader.block_id
 
-    def waiting_here(self) -> int:
-        return self.review.waiting if self.review else 0
+    def key_groups(self) -> list[KeyGroup]:
+        return [
+            KeyGroup(
+                TITLES[name],
+                side_view_class(name).BINDINGS,
+                self._content if self._views.get(name) is self._content else None,
+            )
+            for name in SIDE_VIEWS
+        ]
 
     def compose(self) -> ComposeResult:
         yield self._bar
@@ -153,6 +175,7 @@ class ManuscriptTab(Decisions):
         self.listen(events, OpenManuscriptChanged, lambda event: self._opened(event.review))
         self.listen(events, ManuscriptChanged, self._changed)
         self.listen(events, RecordsChanged, lambda event: self._list_folder())
+        self.listen(events, RecordsChanged, lambda event: self._load_references())
         self.listen(events, ModelStatus, lambda event: self._list_folder())
         previewing = self._content is self.reader
         if not previewing:
@@ -190,6 +213,18 @@ class ManuscriptTab(Decisions):
                 self.reader.go_to_proposal(proposal)
             self.show(self.reader)
 
+    def on_go_to_block(self, event: GoToBlock) -> None:
+        self.show(self.reader)
+        self.reader.go_to_block(event.block_id)
+
+    def on_place_mark(self, event: "PlaceMark") -> None:
+        if self.reader.count:
+            jobs.start(self.app, lambda: self.pick_words(event.mark))
+
+    def on_compare_wanted(self, event: "CompareWanted") -> None:
+        with guarded(self.app):
+            self._compare(event.before, event.after)
+
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action == "back":
             return self.review is not None and not self.reader.has_focus
@@ -200,12 +235,35 @@ class ManuscriptTab(Decisions):
     def show(self, view: LineView) -> None:
         had_focus = self.has_focus_within or self.screen.focused is None or view is not self._content
         self._content = view
-        if view is self.changes:
-            self.changes.load(self.review)
+        if isinstance(view, PaperView) and view is not self.reader:
+            view.load(self.review)
         self._arrange()
         if had_focus and self.display and not (self.screen.focused and self not in self.screen.focused.ancestors):
             self.screen.set_focus(view)
         self._refresh_keys()
+
+    def show_view(self, name: str) -> None:
+        if name not in self._views:
+            self._views[name] = side_view_class(name)(self.bench.config.settings.manuscripts.width)
+            self.query_one(Horizontal).mount(self._views[name])
+        self.show(self._views[name])
+
+    def action_step_view(self, direction: int) -> None:
+        names = list(TITLES)
+        self.show_view(names[(names.index(self._bar_state()[0]) + direction) % len(names)])
+
+    def action_compare(self, text: str = "") -> None:
+        assert self.review
+        before, _space, after = text.strip().partition(" ")
+        if text.strip() in self.review.history.items("name").values():
+            before, after = text.strip(), ""
+        self._compare(before or "r1", after.strip() or self.review.manuscript.revision)
+
+    def _compare(self, before: str, after: str) -> None:
+        from inkstand.screens.manuscript.compare import CompareView
+
+        self.show_view("compare")
+        self.query_one(CompareView).compare(before, after)
 
     def action_open(self, name: str = "") -> None:
         if not name:
@@ -223,7 +281,7 @@ class ManuscriptTab(Decisions):
 
     def action_end_review(self) -> None:
         self.bench.papers.end_review()
-        self.post_message(Flash(_("The review has ended. Its records are kept.")))
+        self.say(_("The review has ended. Its records are kept."))
 
     def action_changes(self) -> None:
         self.show(self.reader if self._content is self.changes else self.changes)
@@ -232,8 +290,8 @@ class ManuscriptTab(Decisions):
         self.show(self.reader)
 
     def action_source(self) -> None:
-        self.reader.toggle_source()
-        self._bar.refresh()
+        self.reader.shows_source = not self.reader.shows_source
+        self.reader.go_to(self.reader.cursor, jump=False)
 
     def action_outline(self) -> None:
         if self.outline.has_focus:
@@ -278,15 +336,20 @@ class ManuscriptTab(Decisions):
         self._save_place()
         previewed = (self.reader.cursor, self.reader.top) if self.review is None and self.reader.count else None
         self.review = review
-        self.changes.load(None)
+        for view in self._views.values():
+            if view is not self.reader:
+                view.load(None)
         self._reload()
         if review:
-            self._known = (len(review.proposals), len(review.history.revisions))
+            self._told = (dict(review.history.proposals), len(review.history.revisions))
+            for notice in review.manuscript.sources.notices:
+                self.notify(notice, severity="warning")
             if previewed:
                 self.reader.cursor, self.reader.top = previewed
             self.reader.go_to_block(review.history.setting("place"))
             self.outline.follow(self.reader.cursor)
         self.show(self.reader if review else self.start)
+        self.call_after_refresh(self._load_references)
         self._list_folder()
 
     def _changed(self, event: ManuscriptChanged) -> None:
@@ -295,29 +358,55 @@ class ManuscriptTab(Decisions):
             self._list_folder()
             return
         self._reload()
-        if self._content is self.changes:
-            self.changes.load(review)
-        proposals, revisions = review.proposals[self._known[0] :], review.history.revisions[self._known[1] :]
-        self._known = (len(review.proposals), len(review.history.revisions))
-        if proposals:
-            self.post_message(
-                Flash(_("{id} has arrived from {author}.", id=proposals[-1].id, author=proposals[-1].author))
-            )
-        if any(revision.state == "unseen" for revision in revisions):
-            self.post_message(Flash(_("The file changed on disk. Changes shows how.")))
+        self._reload_side_view()
+        self._load_references()
+        (told, revisions), self._told = self._told, (dict(review.history.proposals), len(review.history.revisions))
+        for proposal in review.proposals:
+            was = told.get(proposal.number)
+            if was is None:
+                self.say(_("{id} has arrived from {author}.", id=proposal.id, author=proposal.author))
+            elif proposal.version > was.version and not proposal.amended:
+                self.say(_("{id} has been revised.", id=proposal.id))
+            elif proposal.withdrawn and proposal.status != was.status == "pending":
+                self.say(_("A model has withdrawn {id}.", id=proposal.id))
+        if any(revision.state == "unseen" for revision in review.history.revisions[revisions:]):
+            self.say(_("The file changed on disk. Changes shows how."))
 
     def _reload(self) -> None:
         self.reader.load(self.review)
-        self.outline.load(self.reader.document, self.reader.pending)
+        self.outline.load(
+            self.reader.document, self.reader.pending, self.review.progress.by_section() if self.review else {}
+        )
         self._bar.refresh()
         self._refresh_keys()
+
+    def _reload_side_view(self) -> None:
+        if isinstance(self._content, PaperView) and self._content is not self.reader:
+            self._content.load(self.review)
+
+    def _load_references(self) -> None:
+        """Until they are loaded, citations show as keys."""
+
+        async def load(review: Review) -> None:
+            await review.references.load()
+            self.reader.redraw()
+            self._reload_side_view()
+
+        if (review := self.review) and not review.references.is_current:
+            jobs.start(self.app, lambda: load(review))
+
+    def _bar_state(self) -> tuple[str, int, str, str]:
+        shown = next((name for name, view in self._views.items() if view is self._content), "reader")
+        if self.review is None:
+            return shown, 0, "", ""
+        return shown, self.review.waiting, self.review.manuscript.name, self.review.manuscript.revision
 
     def _list_folder(self) -> None:
         if self._content is self.start:
             self.start.load(self.bench.papers.pending_counts())
 
     def _arrange(self) -> None:
-        for view in (self.start, self.reader, self.changes):
+        for view in (self.start, *self._views.values()):
             view.display = view is self._content
         self._bar.display = self._content is not self.start
         self._bar.refresh()

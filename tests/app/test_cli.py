@@ -24,11 +24,19 @@ def test_review_from_a_script(demo):
     assert "[-In order to be able to-]{+To+}" in inkstand(demo, "paper", "proposals", "paper.md").stdout
     assert inkstand(demo, "paper", "accept", "paper.md", "--unflagged").stdout == "Accepted P1, P2.\n"
     assert inkstand(demo.parent, "--workspace", "sample", "paper", "reject", "paper.md", "P3").returncode == 0
-    assert statuses() == ["accepted", "accepted", "rejected"]
+    assert statuses() == ["accepted", "accepted", "rejected", "pending"]
     # From a folder above, the manuscript's own records are still the ones that are used.
     assert inkstand(demo.parent, "paper", "undo", "sample/paper.md", "P1").stdout == "Undid P1.\n"
     assert inkstand(demo, "paper", "undo", "paper.md", "P2").returncode == 0
-    assert ((demo / "paper.md").read_bytes(), statuses()) == (original, ["pending", "pending", "rejected"])
+    assert ((demo / "paper.md").read_bytes(), statuses()) == (original, ["pending", "pending", "rejected", "pending"])
+
+
+def test_a_manuscripts_records_are_found_from_a_folder_below(root):
+    (root / "sub").mkdir()
+    (root / "sub" / "p.md").write_text(PAPER)
+    edit = {"path": "sub/p.md", "base_revision": "r1", "block_id": "b6", "reason": "Cut"}
+    inkstand(root, "call", "paper_delete", json.dumps(edit))
+    assert "P1 pending" in inkstand(root / "sub", "paper", "proposals", "p.md").stdout
 
 
 def test_the_demo_overwrites_nothing(root, demo):

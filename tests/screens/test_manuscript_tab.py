@@ -89,7 +89,8 @@ async def test_amending_and_editing_keep_the_text_when_refused(bench, review):
         await pilot.press("G", "e", *"```", "enter", "ctrl+s")
         assert "Close it and try again" in words_on(pilot)
         await pilot.press("escape")
-        assert "Esc again discards" in words_on(pilot)
+        assert "again discards" in words_on(pilot)
+        await pilot.press("x", "ctrl+q", "backspace")
         await pilot.press(*["backspace"] * 4, *"So. ", "ctrl+s")
     assert on_disk(review) == PAPER.replace("The end", "So. The end")
 
@@ -133,7 +134,7 @@ async def test_the_place_is_kept_across_changes_resizes_and_restarts(root):
     (root / "paper.md").write_text(LONG)
 
     def marked(pilot):
-        return next(line for line in text_on(pilot).split("\n") if "▌ Text" in line).split("▌")[-1].strip()[:17]
+        return next(line for line in text_on(pilot).split("\n") if "▌   Text" in line).split("▌")[-1].strip()[:17]
 
     async with Workbench(root) as bench, running(bench, "paper.md") as pilot:
         await pilot.press("/", *"of part 150", "enter")
@@ -190,7 +191,18 @@ HOSTILE = (
     + "宽" * 90
     + "\n\n| a | b |\n|-|-|\n| 1 |\n\n- \n\n$$\\frac{$$"
 )
-KEYS = [*"jkgGnNvyaruxlhCosq][?Ae4b ", "enter", "escape", "escape", "escape", "tab", "ctrl+t", "ctrl+s", "i", "/"]
+KEYS = [
+    *"jkgGnNvyaruxlhCosq][?Ae4b ..,cmLwdpUfB+@",
+    "enter",
+    "escape",
+    "escape",
+    "escape",
+    "tab",
+    "ctrl+t",
+    "ctrl+s",
+    "i",
+    "/",
+]
 
 
 @pytest.mark.parametrize("seed", range(2))

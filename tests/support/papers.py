@@ -34,6 +34,18 @@ def open_paper(bench, text=PAPER, name="paper.md"):
     return bench.papers.open(name)
 
 
+def open_files(bench, files, name):
+    """A manuscript of several files."""
+    for file, text in files.items():
+        (bench.workspace.root / file).parent.mkdir(parents=True, exist_ok=True)
+        (bench.workspace.root / file).write_bytes(text.encode())
+    return bench.papers.open(name)
+
+
+def block_with(review, words):
+    return next(block.id for block in review.manuscript.document.blocks if words in block.text)
+
+
 def propose(review, *edits, reason="why"):
     return review.propose(MODEL, review.manuscript.revision, reason, edits)
 

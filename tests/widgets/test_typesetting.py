@@ -39,6 +39,7 @@ def test_chinese_breaks_anywhere_but_before_a_comma():
     [
         (r"$\alpha \leq x_1^2$", "α ≤ x₁²"),
         (r"$x^{n+1} + e^{\pi}$", "xⁿ⁺¹ + e^π"),
+        (r"$2\frac{1}{2} = \frac{a}{b}c + \sqrt{x}y - 2\sqrt{z}$", "2(1/2) = (a/b)c + (√x)y - 2√z"),
         (r"$\frac{a+b}{2}$", "(a+b)/2"),
         (r"$\mathbf{X}^{\top}\sqrt{n}$", "Xᵀ√n"),
         (r"$\mine{x} \in \mathbb{R}$", r"\mine{x} ∈ ℝ"),
@@ -54,6 +55,8 @@ def test_maths(tex, text):
         ("A *b* `c`\n[d](u) [@e, p. 2] H~2~O[^1] \\*", ["A b c d [e, p. 2] H₂O¹ *"]),
         ("It costs $5 or $6, me@x.org.", ["It costs $5 or $6, me@x.org."]),
         ("[A]{.b c=1} {## text ##} {x, y}", ["[A] {## text ##} {x, y}"]),
+        ("If a<b and c>d", ["If a<b and c>d"]),
+        ("| a | b |\n|-|-|\n| $|x|$ | y |", ["━━━━━━━", "a    b", "───────", "|x|  y", "━━━━━━━"]),
         ("3. a\n   - b\n4. c", ["3. a", "   • b", "4. c"]),
         ("| a | n |\n|——|——:|\n| xx | 10 |", ["━━━━━━", "a    n", "──────", "xx  10", "━━━━━━"]),
         ("::: note\nText\n:::", ["│ note", "│ Text"]),

@@ -65,7 +65,9 @@ async def test_calls_are_run_in_every_form(served, server, read, reply, paths):
     assert len({call["id"] for call in sent} - {"", None}) == len(paths)
 
 
-@pytest.mark.parametrize("text", [TAGGED.replace("read_file", "unknown"), '{"name": "read_file", "age": 3}'])
+@pytest.mark.parametrize(
+    "text", [TAGGED.replace("read_file", "unknown"), '{"name": "read_file", "age": 3}', "The tag </think> ends it."]
+)
 async def test_text_that_is_no_known_call_is_the_answer(served, server, read, text):
     server.will(says(text))
     assert (await served.agent.turn("Hi."), read) == (text, [])
@@ -77,7 +79,7 @@ async def test_text_that_is_no_known_call_is_the_answer(served, server, read, te
         [{"reasoning_content": "Hm."}, {"content": "Yes."}],
         [{"reasoning": "Hm."}, {"content": "Yes."}],
         [{"content": piece} for piece in ("<th", "ink>H", "m.</thi", "nk>\n\nYes.")],
-        [{"content": "Hm.</think>Yes."}],
+        [{"content": "Hm.\n</think>\n\nYes."}],
     ],
 )
 async def test_reasoning_stays_out_of_answers(served, server, deltas):

@@ -46,7 +46,7 @@ async def prepare(root, text=PAPER):
 async def state_of(root):
     async with Workbench(root, saved=False) as bench:
         review = bench.papers.review("paper.md")
-        assert review.manuscript.document.source == on_disk(review)
+        assert review.manuscript.document.parts["paper.md"].source == on_disk(review)
         assert review.history.journal() is None
         return on_disk(review), review.proposal("P1").status, review.manuscript.revision
 

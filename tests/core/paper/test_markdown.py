@@ -4,9 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from inkstand.core.paper.document import heading_parts
 from inkstand.core.paper.edits import Edit
-from inkstand.core.paper.markdown import parse
+from inkstand.core.paper.markdown import heading_parts, parse
 from support.corpus import CORPUS, markdown_files, needs_corpus
 from support.papers import ids, on_disk, open_paper, propose
 
@@ -45,6 +44,7 @@ def assert_covers(source):
         ("```{r}\nx$$\n\n$$y\n```\n\nText", "code paragraph"),
         ("- a\n  $$\n  b\n  =\n  $$\n- c", "list"),
         ("a\u2028# b\x0c\n\n![c](d.png){#fig-a}\n\n<!-- e -->", "paragraph figure comment"),
+        ("\n---\ntitle: x\n---\n\n`r if (a) '\n# B\n\nC\n'`\n\nText", "front_matter code paragraph"),
         ("", ""),
     ],
 )
@@ -101,7 +101,7 @@ def test_many_unclosed_openers_are_covered(unit):
 def assert_edits_stay_inside(review, source, every=1):
     """Accept a one-word edit in each block; only that word may differ, and undo gives the bytes back."""
     document, original = review.manuscript.document, ids(review)
-    offset, edited = len(document.lead), 0
+    offset, edited = len(document.parts[document.main].lead), 0
     for number, block in enumerate(document.blocks):
         word = re.search(r"(?<![\w\\<&/!{])[a-z]{2,}(?![\w:}]|.*[>;]$)|[\u4e00-\u9fff]", block.text)
         if word and number % every == 0:

@@ -78,13 +78,21 @@ async def test_proposing_revising_and_closing(bench, call):
     await call("paper_delete", base_revision="r1", block_id="b6", reason="Cut too", proposal_id="P1")
     await call("paper_close")
     [full] = (await call("paper_check", path="paper.md", proposal_id="P1"))["proposals"]
-    assert (full["reason"], full["meaning"], full["applicable"], full["blockers"]) == ("Cut too", "style", True, [])
+    assert (full["reason"], full["meaning"], full["applicable"], full["blockers"]) == (
+        "Better; Cut too",
+        "style",
+        True,
+        [],
+    )
     assert [change["after"] for change in full["changes"]] == ["We saw the same in autumn.", ""]
     assert (await call("paper_decide", path="paper.md", proposal_id="P1", decision="reject"))["status"] == "rejected"
     assert on_disk(review) == PAPER
 
 
-@pytest.mark.parametrize("edit", [{}, {"old": "spring"}, {"old": "spring", "new": "x", "after": ""}, {"new": "x"}])
+@pytest.mark.parametrize(
+    "edit",
+    [{}, {"old": "spring"}, {"old": "", "new": "", "after": ""}, {"old": "a", "new": "x", "after": "y"}, {"new": "x"}],
+)
 async def test_an_edit_must_take_one_form(bench, call, edit):
     open_paper(bench)
     result = await call("paper_propose", base_revision="r1", reason="x", edits=[{"block_id": "b3", **edit}])

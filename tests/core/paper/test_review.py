@@ -2,9 +2,8 @@ import random
 
 import pytest
 
-from inkstand.core.base.caller import PERSON
 from inkstand.core.base.errors import InkstandError
-from inkstand.core.paper.changes import changes_in
+from inkstand.core.paper.compare import changes_in
 from inkstand.core.paper.edits import Edit
 from inkstand.core.paper.markdown import parse
 from support.papers import MODEL, PAPER, ids, on_disk, open_paper, propose, refused, swap
@@ -81,6 +80,10 @@ def test_mixed_endings_survive_inside_a_replaced_block(bench):
         ([swap("b3", "spring", "$\theta$")], "invalid_argument"),
         ([Edit("b3", "$\rho$")], "invalid_argument"),
         ([Edit("b3", "a\0b")], "invalid_argument"),
+        *(
+            ([Edit("b3", text)], "invalid_argument")
+            for text in ("a\tag{1}", "$a\to b$", "\rbrace", "$x\neq y$", "\x1b")
+        ),
     ],
 )
 def test_refusals_leave_nothing_behind(review, edits, code):
@@ -121,8 +124,77 @@ def test_a_conflict_shows_while_a_small_edit_stays_applicable(review):
     review.accept(small.id)
     assert "They saw the same in May." in on_disk(review)
     assert review.texts_to_amend(whole) == [("b3", "They saw the same in May.")]
-    review.accept(review.revise(MODEL, whole.id, base_revision=review.manuscript.revision).id)
+    with refused("stale"):
+        review.revise(MODEL, whole.id, base_revision=review.manuscript.revision)
+    review.accept(review.revise(MODEL, whole.id, base_revision="r3", edits=[Edit("b3", "All new.")]).id)
     assert "All new." in on_disk(review)
+
+
+def test_a_rebase_keeps_what_was_written_since(review):
+    propose(review, Edit("b3", "They saw the same in spring."))
+    review.edit("r1", "b3", SPRING + " My new sentence.")
+    assert (
+        review.revise(MODEL, "P1", base_revision="r2").changes[0].after
+        == "They saw the same in spring. My new sentence."
+    )
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "since"),
+    [
+        ("spring", "spring,", "We saw the same in spring, too."),
+        ("saw", "sawed", "We sawed it."),
+        ("in", "at", "We dined."),
+    ],
+)
+def test_a_small_edit_is_not_made_twice_nor_inside_another_word(bench, old, new, since):
+    review = open_paper(bench, "We saw the same in spring." if old != "in" else "We ate in May.")
+    proposal = propose(review, swap("b1", old, new))
+    review.edit("r1", "b1", since)
+    assert review.assess(proposal).blocker.code == "stale"
+
+
+@pytest.mark.parametrize("order", [("P1", "P2", "P3"), ("P3", "P1", "P2"), ("P2", "P3", "P1"), ("P1", "P3", "P2")])
+def test_deletions_come_back_in_their_order(bench, order):
+    review = open_paper(bench, source := "# T\n\nA.\n\nB.\n\nC.\n\nD.\n")
+    for block_id in ("b2", "b3", "b4"):
+        review.accept(propose(review, Edit(block_id, "")).id)
+    for proposal_id in order:
+        review.undo(proposal_id)
+    assert on_disk(review) == source
+
+
+def test_undo_follows_a_change_of_line_endings(review):
+    review.accept(propose(review, swap("b2", "quickly", "fast")).id)
+    review.manuscript.path.write_bytes(on_disk(review).replace("\n", "\r\n").encode())
+    review.undo("P1")
+    assert on_disk(review) == PAPER.replace("\n", "\r\n")
+
+
+def test_a_model_cannot_undo_the_persons_work_by_the_way(review):
+    review.amend(propose(review, Edit("b3", "Draft.")), "r1", ["Mine."])
+    with refused("locked"):
+        review.revise(MODEL, "P1", edits=[Edit("b3", "Theirs.")])
+    review.accept("P1")
+    review.reject(propose(review, Edit("b6", "Fin.")).id, MODEL)
+    assert review.undo().id == "P1"
+
+
+def test_text_that_comes_back_after_several_saves_has_its_id_again(review):
+    for text in (PAPER.replace(SPRING, ""), PAPER.replace(SPRING, "") + "\nMore.", PAPER):
+        review.manuscript.path.write_text(text)
+        review.manuscript.sync()
+    assert review.manuscript.document.block("b3").text == SPRING
+
+
+def test_a_renamed_file_keeps_its_records(bench, root, review):
+    review.accept(propose(review, swap("b6", "end", "close")).id)
+    propose(review, swap("b3", "spring", "May"))
+    (root / "paper.md").rename(root / "新 name.md")
+    assert bench.papers.waiting() == 0
+    renamed = bench.papers.open("新 name.md")
+    renamed.undo("P1")
+    assert (len(renamed.pending), on_disk(renamed)) == (2, PAPER)
 
 
 def test_single_changes_can_be_dropped(review):
@@ -141,14 +213,12 @@ def test_what_is_accepted_is_what_was_seen(review):
     with refused("stale"):
         review.accept(proposal.id, seen=seen)
     with refused("stale"):
-        review.amend(PERSON, proposal, "r1", ["Amended."])
+        review.amend(proposal, "r1", ["Amended."])
     assert review.accept_unflagged([proposal]) == []
 
 
 def test_amending_changes_the_proposal_and_not_the_file(review):
-    amended = review.amend(
-        PERSON, propose(review, Edit("b3", "Draft."), Edit("b6", "Fin.")), "r1", ["Mine.", "The end."]
-    )
+    amended = review.amend(propose(review, Edit("b3", "Draft."), Edit("b6", "Fin.")), "r1", ["Mine.", "The end."])
     assert (amended.id, [change.after for change in amended.changes], on_disk(review)) == ("P1", ["Mine."], PAPER)
 
 
@@ -251,4 +321,4 @@ def test_random_reviews_keep_records_and_file_in_step(bench, seed):
         assert len({*ids(review), ""}) == len(document.blocks) + 1
         sources[len(review.history.revisions)] = on_disk(review)
     assert len(sources) > 5
-    assert {number: review.history.document_at(number).source for number in sources} == sources
+    assert {number: review.history.document_at(number).parts["paper.md"].source for number in sources} == sources

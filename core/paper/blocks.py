@@ -1,0 +1,63 @@
+"""One file's text as blocks that join up to its exact bytes."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate, chain
+from operator import itemgetter
+from typing import NamedTuple
+
+from inkstand.core.base.text import BOM
+
+LINE_END = re.compile(r"\r\n|\r|\n")
+PROSE_KINDS = frozenset({"paragraph", "heading", "list", "quote", "footnote", "figure"})
+
+
+class Block(NamedTuple):
+    id: str
+    kind: str
+    text: str
+    """Exact source, without the ending of its last line."""
+    gap: str
+    """The line endings and blank lines that follow."""
+
+
+@dataclass(frozen=True)
+class Part:
+    """One file of a manuscript."""
+
+    lead: str
+    """The BOM and blank lines before the first block."""
+    blocks: tuple[Block, ...]
+
+    @property
+    def source(self) -> str:
+        return "".join([self.lead, *chain.from_iterable(map(itemgetter(2, 3), self.blocks))])
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {block.id: position for position, block in enumerate(self.blocks)}
+
+    def line_ending(self, position: int) -> str:
+        """The ending that new lines take at this block: its own, or else the nearest one above."""
+        for at in range(min(position, len(self.blocks) - 1), -1, -1):
+            if found := LINE_END.search(self.blocks[at].text + self.blocks[at].gap):
+                return found[0]
+        return found[0] if (found := LINE_END.search(self.lead)) else "\n"
+
+
+EMPTY_PART = Part("", ())
+
+
+def from_lines(source: str, lines: list[str], extents: list[tuple[str, int, int]]) -> Part:
+    """Cut `source` by each block's kind, first line and last line. `lines` are its lines, without BOM or endings."""
+    endings = map(len, LINE_END.findall(source)) if "\r" in source else [1] * (len(lines) - 1)
+    sizes = (len(line) + ending for line, ending in zip(lines, endings, strict=False))
+    starts = list(accumulate(sizes, initial=int(source.startswith(BOM))))
+    spans = [(kind, starts[first], starts[last] + len(lines[last])) for kind, first, last in extents]
+    following = [*(start for _kind, start, _end in spans), len(source)]
+    blocks = (
+        Block("", kind, source[start:end], source[end:until])
+        for (kind, start, end), until in zip(spans, following[1:], strict=True)
+    )
+    return Part(source[: following[0]], tuple(blocks))

@@ -1,0 +1,1 @@
+"""Changes as tracked changes, for co-authors and journals."""

@@ -1,0 +1,145 @@
+"""A readable Word document with real tracked changes, and notes as comments."""
+
+import io
+import time
+from itertools import count
+from typing import Any
+
+import docx
+from docx.enum.style import WD_STYLE_TYPE
+from docx.enum.text import WD_ALIGN_PARAGRAPH
+from docx.oxml import OxmlElement
+from docx.oxml.ns import qn
+from docx.shared import Inches, Pt
+
+from inkstand.core.base.errors import InkstandError
+from inkstand.core.base.i18n import _
+from inkstand.core.base.text import one_line, visible
+from inkstand.core.paper.export.exporter import Job
+from inkstand.core.paper.export.layout import Change, Item, Tracked, lay_out
+from inkstand.core.paper.pictures import as_png
+
+_STYLES = {
+    "title": "Title",
+    "author": "Subtitle",
+    "date": "Subtitle",
+    "abstract": "Quote",
+    "quote": "Quote",
+    "caption": "Caption",
+    "code": "Source Code",
+}
+_TAGS = {"added": "w:ins", "removed": "w:del"}
+_AUTHOR = "Inkstand"
+_FIGURE_PIXELS = 1600
+
+
+def render(job: Job) -> bytes:
+    writer = _Writer(job)
+    for item in lay_out(job):
+        writer.add(item)
+    output = io.BytesIO()
+    writer.document.save(output)
+    return output.getvalue()
+
+
+class _Writer:
+    def __init__(self, job: Job) -> None:
+        self.document: Any = docx.Document()
+        self.document.core_properties.author = self.document.core_properties.comments = ""
+        code = self.document.styles.add_style("Source Code", WD_STYLE_TYPE.PARAGRAPH).font
+        code.name, code.size = "Courier New", Pt(9)
+        self._job = job
+        self._ids = count(1000)
+        self._time = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+
+    def add(self, item: Item) -> None:
+        runs: list[Any] = []
+        if item.rows:
+            table = self.document.add_table(0, len(item.rows[0]), "Light List Accent 1")
+            for cells in item.rows:
+                row = table.add_row()
+                if item.change != "same":
+                    row._tr.get_or_add_trPr().append(self._revision(item.change))
+                for cell, text in zip(row.cells, cells, strict=True):
+                    runs += self._fill(cell.paragraphs[0], text, item.change)
+        else:
+            paragraph = self.document.add_paragraph(style=_style(item.style))
+            if item.style in ("math", "figure"):
+                paragraph.alignment = WD_ALIGN_PARAGRAPH.CENTER
+            runs = self._fill(paragraph, item.text, item.change)
+        for note in item.notes if runs else ():
+            quote = f"“{one_line(note.quote, 200)}”: " if note.quote else ""
+            # Anchored on runs of its own, so that accepting or rejecting a change cannot take it away.
+            paragraph = runs[0]._parent
+            first, last = paragraph.add_run(), paragraph.add_run()
+            paragraph._p.insert(int(paragraph._p.pPr is not None), first._r)
+            self.document.add_comment([first, last], _xml_safe(quote + note.text), author=_("Author"))
+
+    def _fill(self, paragraph: Any, text: list[Tracked], change: Change) -> list[Any]:
+        if change != "same":
+            mark = OxmlElement("w:rPr")
+            mark.append(self._revision(change))
+            paragraph._p.get_or_add_pPr().append(mark)
+        return [self._run(paragraph, tracked) for tracked in text]
+
+    def _run(self, paragraph: Any, tracked: Tracked) -> Any:
+        (text, styles), run = tracked.span, paragraph.add_run()
+        if "image" not in styles or not self._picture(run, text):
+            run.text = _xml_safe(f"[{text}]" if styles & {"image", "reference"} else text)
+        if styles & {"math", "source", "reference"}:
+            what = (
+                _("Formulas")
+                if "math" in styles
+                else _("Cross-references")
+                if "reference" in styles
+                else _("Raw HTML or LaTeX")
+            )
+            self._job.remark(_("{what} stayed as source.", what=what))
+        font = run.font
+        font.italic, font.bold, font.strike = (
+            ("em" in styles or None),
+            ("strong" in styles or None),
+            ("s" in styles or None),
+        )
+        if styles & {"sup", "footnote", "sub"}:
+            setattr(font, "subscript" if "sub" in styles else "superscript", True)
+        if styles & {"code", "source", "math"}:
+            font.name = "Courier New"
+        if tracked.change != "same":
+            revision = self._revision(tracked.change)
+            run._r.addprevious(revision)
+            revision.append(run._r)
+            for element in run._r.findall(qn("w:t")) if tracked.change == "removed" else ():
+                element.tag = qn("w:delText")
+        return run
+
+    def _picture(self, run: Any, path: str) -> bool:
+        file = self._job.review.figures.file_for(path, self._job.after)
+        try:
+            if file is None:
+                raise InkstandError("not_found", _("it is not in the workspace"))
+            data, (width, height) = as_png(file, _FIGURE_PIXELS)
+        except InkstandError as error:
+            self._job.remark(
+                _("The figure {path} stayed as its path: {reason}", path=path.strip(), reason=error.message)
+            )
+            return False
+        run.add_picture(io.BytesIO(data), width=Inches(min(6, width / 100, 7 * width / height)))
+        return True
+
+    def _revision(self, change: Change) -> Any:
+        values = {"w:id": str(next(self._ids)), "w:author": _AUTHOR, "w:date": self._time}
+        return OxmlElement(_TAGS[change], {qn(name): value for name, value in values.items()})
+
+
+def _style(style: str) -> str:
+    kind, _space, level = style.partition(" ")
+    if kind == "heading":
+        return f"Heading {level}"
+    if kind in ("bullet", "number"):
+        return f"List {kind.capitalize()}" + ("" if level == "1" else f" {min(int(level), 3)}")
+    return _STYLES.get(style, "Normal")
+
+
+def _xml_safe(text: str) -> str:
+    return visible(text).replace("\ufffe", "\ufffd").replace("\uffff", "\ufffd")

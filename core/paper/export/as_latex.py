@@ -1,0 +1,234 @@
+"""LaTeX with additions and deletions marked. A LaTeX manuscript keeps its own source; Markdown is typeset."""
+
+import re
+from itertools import groupby
+
+from pylatexenc.latexencode import unicode_to_latex
+
+from inkstand.core.base.diff import hunks
+from inkstand.core.base.i18n import _
+from inkstand.core.base.text import BOM, CJK, visible, with_lf
+from inkstand.core.paper.blocks import Block
+from inkstand.core.paper.compare import pairs
+from inkstand.core.paper.export.exporter import Job
+from inkstand.core.paper.export.layout import Item, Tracked, formula_of, lay_out
+from inkstand.core.paper.marks import Mark
+from inkstand.core.paper.spans import find_spans
+from inkstand.core.paper.tex import input_candidates
+
+_PREAMBLE = r"""
+% Marked changes. For the new text alone, use \INKshowoldfalse; for the old text, \INKshownewfalse.
+\RequirePackage{color}
+\RequirePackage[normalem]{ulem}
+\newif\ifINKshowold \INKshowoldtrue
+\newif\ifINKshownew \INKshownewtrue
+\DeclareRobustCommand{\INKdel}[1]{\ifINKshowold{\ifINKshownew\color{red}\sout{#1}\else#1\fi}\fi}
+\DeclareRobustCommand{\INKadd}[1]{\ifINKshownew{\ifINKshowold\color{blue}\uline{#1}\else#1\fi}\fi}
+\DeclareRobustCommand{\INKcolor}[1]{\ifINKshowold\ifINKshownew\color{#1}\fi\fi}
+\DeclareRobustCommand{\INKnote}[1]{\ifINKshowold\ifINKshownew{\color{magenta}\small[#1]}\fi\fi}
+"""
+_SIDES = {"removed": ("old", "red", "INKdel"), "added": ("new", "blue", "INKadd")}
+_STRUCTURAL = re.compile(r"\\(?:begin|end|item|par|if[a-z]*|fi|else|verb|[\[\]])(?![A-Za-z])|(?<!\\)[{}&]|\n\s*\n")
+_UNSAFE_IN_MATHS = re.compile(
+    r"\\(?:input|include|write|open|read|[gex]?def|let|catcode|csname|usepackage|directlua)|\^\^"
+)
+_SECTIONS = ("section", "subsection", "subsubsection", "paragraph", "subparagraph", "subparagraph")
+_COMMANDS = {
+    "em": "emph",
+    "strong": "textbf",
+    "code": "texttt",
+    "source": "texttt",
+    "sup": "textsuperscript",
+    "footnote": "textsuperscript",
+    "sub": "textsubscript",
+}
+
+
+def render(job: Job) -> bytes:
+    return (_from_latex(job) if job.after.is_latex else _from_markdown(job)).encode()
+
+
+def _escaped(text: str) -> str:
+    return str(unicode_to_latex(visible(text), unknown_char_policy="keep", unknown_char_warning=False))
+
+
+def _notes(notes: list[Mark]) -> str:
+    return "".join(f"\\INKnote{{{_escaped(' '.join(f'{note.id}: {note.text}'.split()))}}}" for note in notes)
+
+
+def _whole(change: str, source: str) -> str:
+    """For what cannot be struck through or underlined: only its colour marks it."""
+    side, colour, _command = _SIDES[change]
+    return f"\\ifINKshow{side}{{\\INKcolor{{{colour}}}{source}}}\\fi{{}}"
+
+
+def _from_latex(job: Job) -> str:
+    texts: list[str] = []
+    for how, old, new in pairs(job.before, job.after):
+        old = None if how == "moved here" else old
+        block = new or old
+        assert block
+        text = _marked_block(job, old, new)
+        # What an \input brings follows as blocks of its own.
+        if any(name in job.after.parts for names in input_candidates(text, job.after.main) for name in names):
+            job.remark(_("The files that it inputs are written out in place."))
+            text = re.sub(
+                r"\\(?:input|include|subfile)(?![A-Za-z])\s*(?:\{[^{}]*\}|[\w./-]+)",
+                lambda found: _unless_read(job, found[0]),
+                text,
+            )
+        notes = job.notes.get(block.id, []) if how != "moved away" else []
+        if notes and block.kind in ("latex", "front_matter", "comment"):
+            text += "".join(f"\n% {visible(' '.join(note.text.split()))}" for note in notes)
+        elif notes:
+            text += "\n" + _notes(notes)
+        texts.append(text + (with_lf(block.gap) if "\n" in with_lf(block.gap) else "\n"))
+    source, found = re.subn(
+        r"(?m)^[ \t]*(?=\\begin\{document\})", lambda at: _PREAMBLE, "".join(texts).replace(BOM, ""), count=1
+    )
+    if not found:
+        job.remark(_("There is no \\begin{document}, so the marking commands stand at the top."))
+    return source if found else _PREAMBLE + source
+
+
+def _unless_read(job: Job, command: str) -> str:
+    names = (name for candidates in input_candidates(command, job.after.main) for name in candidates)
+    return "" if any(name in job.after.parts for name in names) else command
+
+
+def _marked_block(job: Job, old: Block | None, new: Block | None) -> str:
+    was, now = (with_lf(block.text) if block else "" for block in (old, new))
+    if was == now:
+        return now
+    kinds = {block.kind for block in (old, new) if block}
+    if kinds & {"latex", "front_matter", "comment", "bibliography"}:
+        job.remark(_("Changes to the preamble, title or reference list are made but not marked."))
+        return now
+    if len(kinds) == 1 and (kinds == {"paragraph"} or (old and new)):
+        kind = next(iter(kinds))
+        (a, b), (c, d) = (job.after.syntax.prose_range(kind, text) or (0, 0) for text in (was, now))
+        same_frame = kind == "paragraph" or (was[:a], was[b:]) == (now[:c], now[d:])
+        if same_frame and (words := _marked_words(was[a:b], now[c:d])) is not None:
+            return now[:c] + words + now[d:]
+    job.remark(_("Formulas, tables and other whole blocks are marked by colour alone."))
+    # The old copy gives up its labels, which the new one defines.
+    was = re.sub(r"\\label\{[^{}]*\}", "", was) if now else was
+    return "\n".join(_whole(change, f"\n{text}\n") for change, text in (("removed", was), ("added", now)) if text)
+
+
+def _atoms(source: str) -> list[str]:
+    """Words, and commands, formulas and comments whole, each with the space after it."""
+    atoms, at = [], 0
+    for span in [*find_spans(source, latex=True), None]:
+        atoms += re.findall(r"\S+\s*|\s+", source[at : span.start if span else None])
+        if span:
+            atoms.append(span.text)
+            at = span.end
+    return atoms
+
+
+def _marked_words(old: str, new: str) -> str | None:
+    """None if the changes cut through LaTeX's own structure."""
+    was, now = _atoms(old), _atoms(new)
+    parts, at = [], 0
+    for hunk in hunks(*([" ".join(atom.split()) + " " * atom[-1].isspace() for atom in side] for side in (was, now))):
+        parts += now[at : hunk.new_start]
+        at = hunk.new_end
+        for change, atoms in (("removed", was[hunk.old_start : hunk.old_end]), ("added", now[hunk.new_start : at])):
+            for is_plain, group in groupby(atoms, lambda atom: not re.match(r"[\\%]", atom)):
+                text = "".join(group)
+                if _STRUCTURAL.search(re.sub(r"\{[^{}]*\}", "", re.sub(r"\$[^$]*\$|\{[^{}]*\}", "", text))):
+                    return None
+                parts.append(f"\\{_SIDES[change][2]}{{{text}}}" if is_plain else _whole(change, text))
+    return "".join([*parts, *now[at:]])
+
+
+def _from_markdown(job: Job) -> str:
+    body: list[str] = []
+    lists: list[str] = []
+    for item in lay_out(job):
+        kind, _space, level = item.style.partition(" ")
+        wanted = (
+            [*lists[: min(int(level), 4) - 1], "itemize" if kind == "bullet" else "enumerate"]
+            if kind in ("bullet", "number")
+            else []
+        )
+        while lists != wanted[: len(lists)]:
+            body.append(f"\\end{{{lists.pop()}}}")
+        body += [f"\\begin{{{name}}}" for name in wanted[len(lists) :]]
+        lists = wanted
+        body.append(_item(job, item) + _notes(list(item.notes)) + "\n")
+    text = "\n".join([*body, *(f"\\end{{{name}}}" for name in reversed(lists))])
+    if chinese := re.search(f"[{CJK}]", text):
+        job.remark(_("It has Chinese text: compile it with xelatex."))
+    job.remark(_("Figure paths start from the manuscript's folder: compile it there."))
+    head = (
+        f"\\documentclass{{{'ctexart' if chinese else 'article'}}}\n\\usepackage{{amsmath,amssymb,graphicx,textcomp}}"
+    )
+    return f"{head}{_PREAMBLE}\\begin{{document}}\n{text}\n\\end{{document}}\n"
+
+
+def _item(job: Job, item: Item) -> str:
+    kind, _space, level = item.style.partition(" ")
+    text = _text(job, item.text, display=kind == "math")
+    if item.rows:
+        columns = len(item.rows[0])
+        head, *rows = (" & ".join(_text(job, cell) for cell in row) + " \\tabularnewline" for row in item.rows)
+        column = f"p{{{0.85 / columns:.3f}\\linewidth}}"
+        return "\n".join(
+            [
+                f"\\noindent\\begin{{tabular}}{{{column * columns}}}\\hline",
+                head,
+                "\\hline",
+                *rows,
+                "\\hline\\end{tabular}",
+            ]
+        )
+    if kind == "heading":
+        return f"\\{_SECTIONS[int(level) - 1]}*{{{text}}}"
+    if kind in ("title", "author", "date", "figure"):
+        return "\\begin{center}" + ("\\LARGE " if kind == "title" else "") + text + "\\end{center}"
+    if kind in ("quote", "abstract", "caption"):
+        return f"\\begin{{quote}}{text}\\end{{quote}}"
+    return (
+        f"\\item{{}} {text}"
+        if kind in ("bullet", "number")
+        else f"{{\\noindent\\ttfamily {text}}}"
+        if kind == "code"
+        else text
+    )
+
+
+def _text(job: Job, text: list[Tracked], *, display: bool = False) -> str:
+    parts: list[str] = []
+    for (words, styles), change in text:
+        source = _special(job, words, styles, display)
+        if source is not None:
+            parts.append(source if change == "same" else _whole(change, source))
+            continue
+        lines = [_escaped(f"[{line}]" if styles & {"reference", "image"} else line) for line in words.split("\n")]
+        source = "\\mbox{}\\newline{}".join(
+            line if change == "same" else f"\\{_SIDES[change][2]}{{{line}}}" for line in lines
+        )
+        for style in sorted(styles & _COMMANDS.keys()):
+            source = f"\\{_COMMANDS[style]}{{{source}}}"
+        parts.append(source)
+    return "".join(parts)
+
+
+def _special(job: Job, words: str, styles: frozenset[str], display: bool) -> str | None:
+    """Formulas and pictures; None for what is to be set as text."""
+    if "math" in styles and not _UNSAFE_IN_MATHS.search(words):
+        formula = re.sub(r"\\label\{[^{}]*\}", "", formula_of(words))
+        if display and re.match(r"\\begin\{(?:equation|align|gather|multline|eqnarray)\*?\}", formula):
+            return formula
+        return f"\\[{formula}\n\\]" if display else f"\\({formula}\\)"
+    if (
+        "image" in styles
+        and re.fullmatch(r"[\w./-]+\.(?:pdf|png|jpe?g)", words)
+        and job.review.figures.file_for(words, job.after)
+    ):
+        return f"\\includegraphics[width=0.8\\linewidth,height=0.4\\textheight,keepaspectratio]{{{words}}}"
+    if styles & {"math", "image", "source", "reference"}:
+        job.remark(_("Some cross-references, figures or raw markup stayed as source."))
+    return None

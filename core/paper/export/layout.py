@@ -1,0 +1,202 @@
+"""A paper as styled paragraphs and tables with their changes, for the formats that typeset it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby, zip_longest
+from typing import Literal, NamedTuple
+
+from markdown_it.tree import SyntaxTreeNode
+
+from inkstand.core.base.diff import hunks, token_spans
+from inkstand.core.base.i18n import _
+from inkstand.core.base.text import visible
+from inkstand.core.paper.blocks import Block
+from inkstand.core.paper.cited import with_labels
+from inkstand.core.paper.compare import pairs
+from inkstand.core.paper.document import Document
+from inkstand.core.paper.export.exporter import Job
+from inkstand.core.paper.front_matter import read_front_matter
+from inkstand.core.paper.inline import Span, parser, styled_spans
+from inkstand.core.paper.markdown import as_commonmark_table, heading_parts, parse
+from inkstand.core.paper.marks import Mark
+
+Change = Literal["same", "added", "removed"]
+Text = tuple[Span, ...]
+_WHOLE = frozenset({"math", "image", "code"})
+
+
+class Paragraph(NamedTuple):
+    style: str
+    text: Text
+    rows: tuple[tuple[Text, ...], ...] = ()
+    """For the style `table`."""
+
+
+class Tracked(NamedTuple):
+    span: Span
+    change: Change
+
+
+@dataclass
+class Item:
+    """A paragraph or a table of the export."""
+
+    style: str
+    change: Change
+    text: list[Tracked]
+    rows: list[list[list[Tracked]]]
+    notes: Sequence[Mark] = field(default_factory=list)
+
+
+def lay_out(job: Job) -> Iterator[Item]:
+    references = job.review.references
+    library = references.library()
+
+    def paragraphs(document: Document, block: Block | None) -> list[Paragraph]:
+        if block is None or block.kind in ("comment", "definition", "latex"):
+            return []
+        prose = with_labels(visible(document.prose(block.kind, block.text)), library)
+        return list(_paragraphs(prose, job, at_start=block.kind == "front_matter"))
+
+    for how, old, new in pairs(job.before, job.after):
+        sides = paragraphs(job.before, None if how == "moved here" else old), paragraphs(job.after, new)
+        items, block = list(_tracked(*sides)), new or old
+        if block and how != "same" and sides[0] == sides[1]:
+            job.remark(_("{id} changes in a way that typeset text does not show.", id=block.id))
+        if block and items and how != "moved away":
+            items[0].notes = job.notes.get(block.id, [])
+        yield from items
+    lists = []
+    for document in (job.before, job.after):
+        entries = (library.get(key) for key in references.survey(document, library).cited)
+        lines = sorted({visible(library.describe(entry)) for entry in entries if entry and entry.kind != "bibitem"})
+        lists.append([Paragraph("reference", (Span(line),)) for line in lines])
+    yield from _tracked(*lists, by_word=False)
+
+
+def _paragraphs(prose: str, job: Job, *, at_start: bool = False) -> Iterator[Paragraph]:
+    for block in parse(prose, at_start=at_start).blocks:
+        text = block.text
+        if block.kind == "front_matter":
+            front = read_front_matter(text)
+            parts = {
+                "title": front.title,
+                "author": ", ".join(front.authors),
+                "date": front.date,
+                "abstract": front.abstract,
+            }
+            yield from (Paragraph(style, _inline(part)) for style, part in parts.items() if part)
+        elif block.kind == "heading":
+            level, title = heading_parts(text)
+            yield Paragraph(f"heading {level}", _inline(title))
+        elif block.kind == "math":
+            yield Paragraph("math", (Span(text.strip(), frozenset({"math"})),))
+        elif block.kind == "footnote":
+            label, _colon, note = text.strip().partition("]:")
+            yield Paragraph("note", (Span(label[2:], frozenset({"footnote"})), Span(" "), *_inline(note.strip())))
+        elif block.kind == "div":
+            yield from _paragraphs(text.partition("\n")[2].rpartition("\n")[0], job)
+        elif block.kind in ("html", "latex"):
+            job.remark(_("Raw HTML or LaTeX stayed as source."))
+            yield from _code(text)
+        elif block.kind in ("paragraph", "figure"):
+            yield from _prose("body", text.strip())
+        else:
+            for node in SyntaxTreeNode(
+                parser().parse(as_commonmark_table(text) if block.kind == "table" else text)
+            ).children:
+                yield from _node(node, "body")
+
+
+def _inline(source: str) -> Text:
+    return tuple(styled_spans(source))
+
+
+def _prose(style: str, source: str) -> Iterator[Paragraph]:
+    text = _inline(source)
+    if text and "image" in text[0].styles:
+        yield Paragraph("figure", text[:1])
+        style, text = "caption", text[1:]
+    if text:
+        yield Paragraph(style, text)
+
+
+def _code(source: str) -> Iterator[Paragraph]:
+    yield Paragraph("code", (Span(source.rstrip("\n"), frozenset({"verbatim"})),))
+
+
+def _node(node: SyntaxTreeNode, style: str) -> Iterator[Paragraph]:
+    if node.type in ("paragraph", "heading"):
+        yield from _prose(style, node.children[0].content)
+    elif node.type == "table":
+        rows = (row for section in node.children for row in section.children)
+        yield Paragraph(
+            "table", (), tuple(tuple(_inline(cell.children[0].content) for cell in row.children) for row in rows)
+        )
+    elif node.content:
+        yield from _code(node.content)
+    else:
+        depth = int(style.split()[1]) + 1 if style.startswith(("bullet", "number")) else 1
+        inner = {"bullet_list": f"bullet {depth}", "ordered_list": f"number {depth}", "blockquote": "quote"}
+        for child in node.children:
+            yield from _node(child, inner.get(node.type, style))
+
+
+def _tracked(old: list[Paragraph], new: list[Paragraph], *, by_word: bool = True) -> Iterator[Item]:
+    at = 0
+    for hunk in hunks(old, new):
+        yield from (_item(same, same) for same in old[at : hunk.old_start])
+        at = hunk.old_end
+        for was, now in zip_longest(old[hunk.old_start : at], new[hunk.new_start : hunk.new_end]):
+            if was and now and by_word and was.style == now.style and [*map(len, was.rows)] == [*map(len, now.rows)]:
+                yield _item(was, now)
+            else:
+                yield from [*([_item(was, None)] if was else []), *([_item(None, now)] if now else [])]
+    yield from (_item(same, same) for same in old[at:])
+
+
+def _item(old: Paragraph | None, new: Paragraph | None) -> Item:
+    shape = old or new
+    assert shape
+    rows = [
+        [_changes(old.rows[r][c] if old else (), new.rows[r][c] if new else ()) for c in range(len(row))]
+        for r, row in enumerate(shape.rows)
+    ]
+    change: Change = "same" if old and new else "added" if new else "removed"
+    return Item(shape.style, change, _changes(old.text if old else (), new.text if new else ()), rows)
+
+
+def _changes(old: Text, new: Text) -> list[Tracked]:
+    """Word by word. A word whose style changes counts as changed."""
+    if old == new:
+        return [Tracked(span, "same") for span in old]
+    was, now = _words(old), _words(new)
+    tracked: list[Tracked] = []
+    at = 0
+    for hunk in hunks(was, now):
+        tracked += [Tracked(word, "same") for word in was[at : hunk.old_start]]
+        tracked += [Tracked(word, "removed") for word in was[hunk.old_start : hunk.old_end]]
+        tracked += [Tracked(word, "added") for word in now[hunk.new_start : hunk.new_end]]
+        at = hunk.old_end
+    tracked += [Tracked(word, "same") for word in was[at:]]
+    joined: list[Tracked] = []
+    for (styles, change), group in groupby(tracked, lambda each: (each.span.styles, each.change)):
+        members = list(group)
+        joined += members if styles & _WHOLE else [Tracked(Span("".join(m.span.text for m in members), styles), change)]
+    return joined
+
+
+def _words(text: Text) -> list[Span]:
+    """Each word takes the space before it, so that the diff does not anchor on spaces."""
+    words: list[Span] = []
+    for span in text:
+        ends = [] if span.styles & _WHOLE else [end for _start, end in token_spans(span.text)]
+        cuts = zip([0, *ends], [*ends, len(span.text)], strict=True)
+        words += [Span(span.text[start:end], span.styles) for start, end in cuts if start < end]
+    return words
+
+
+def formula_of(source: str) -> str:
+    """Without its dollars or label."""
+    return re.sub(r"^\s*(?:\$+|\\[(\[])|(?:\$+|\\[)\]])[\s.,;]*(?:\{#[^{}]*\})?\s*$|\(\\#[^()]*\)", "", source).strip()

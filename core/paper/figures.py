@@ -1,0 +1,170 @@
+"""A manuscript's figures, and proposals to replace one that overwrite no file."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from inkstand.core.base.atomic import Signature, signature, write_atomic
+from inkstand.core.base.caller import Caller
+from inkstand.core.base.errors import InkstandError, os_errors
+from inkstand.core.base.i18n import _
+from inkstand.core.base.text import with_lf
+from inkstand.core.paper.document import Document
+from inkstand.core.paper.edits import Edit
+from inkstand.core.paper.manuscript import Manuscript
+from inkstand.core.paper.proposals import Assets
+from inkstand.core.paper.spans import blank_out
+
+ASSETS_FOLDER = "figures/review-assets"
+SUFFIXES = (".pdf", ".png", ".jpg", ".jpeg", ".svg", ".eps", ".gif", ".tif", ".tiff", ".webp", ".bmp")
+_MAX_BYTES = 100_000_000
+_IMAGE = re.compile(
+    r"!\[(?:[^\[\]]|\[(?:[^\[\]]|\[[^\[\]]*+\])*+\])*+\]\(\s*(?:<([^<>\n]+)>|((?:[^\s()]|\([^\s()]*\))++))"
+)
+_BOLD_CAPTION = re.compile(
+    r"\s*(?:\*\*|__)\s*((?:Supplementary\s+)?(?:Fig(?:ure|\.)?|图)\s*[A-Z]?\d+[a-z]?)", re.IGNORECASE
+)
+_PATH = re.compile(
+    rf"`([^`\n]+(?:{'|'.join(map(re.escape, SUFFIXES))}))`|([\w./-]+(?:{'|'.join(map(re.escape, SUFFIXES))}))\b",
+    re.IGNORECASE,
+)
+_LABEL = re.compile(r"\{[^{}#]*#([\w:.-]+)|\\label\{([^{}]+)\}")
+
+
+class Figure(NamedTuple):
+    block_id: str
+    label: str
+    path: str
+    """As the manuscript writes it."""
+    span: tuple[int, int]
+    """Of `path`, in the block's text with LF endings."""
+    file: Path | None
+    """None if it is missing, or outside the workspace."""
+
+
+def file_hash(file: Path | None) -> str | None:
+    seen = signature(file) if file else None
+    return _hash(file, seen) if file and seen else None
+
+
+@lru_cache(maxsize=1024)
+def _hash(file: Path, seen: Signature) -> str:
+    with os_errors(_("Cannot read {name}", name=file.name)), file.open("rb") as opened:
+        return hashlib.file_digest(opened, "sha256").hexdigest()
+
+
+class Figures:
+    def __init__(self, manuscript: Manuscript) -> None:
+        self._manuscript = manuscript
+        self._workspace = manuscript.workspace
+
+    def all(self, document: Document) -> list[Figure]:
+        figures: list[Figure] = []
+        folders = self._folders(document)
+        for block in document.blocks:
+            if block.kind in ("code", "comment", "front_matter", "definition"):
+                continue
+            text = with_lf(block.text)
+            for span in _latex_paths(text) if document.is_latex else _markdown_paths(text):
+                prose = document.prose(block.kind, block.text)
+                caption, label = _BOLD_CAPTION.match(text), _LABEL.search(prose, 0 if document.is_latex else span[1])
+                name = (label[1] or label[2]) if label else caption[1] if caption else f"Figure {len(figures) + 1}"
+                path = text[slice(*span)]
+                figures.append(Figure(block.id, name, path, span, self._file(path, folders)))
+        return figures
+
+    def replacement(
+        self, caller: Caller, base: Document, block_id: str, figure: str, replacement: str
+    ) -> tuple[Edit, Assets]:
+        """Keep both files by their hashes, and give the edit that changes only the destination."""
+        text = with_lf(base.block(block_id).text)
+        here = [found for found in self.all(base) if found.block_id == block_id]
+        matching = [found for found in here if figure in (found.path, found.label, self.name_of(found))]
+        if len(matching) != 1:
+            message = _(
+                "{id} has no single figure {figure}. Nothing changed. Give one of these paths: {paths}",
+                id=block_id,
+                figure=figure,
+                paths=", ".join(found.path for found in here) or _("it has none; see paper_figure_list"),
+            )
+            raise InkstandError("not_found", message)
+        old, new = matching[0], self._workspace.resolve(replacement)
+        if new.suffix.lower() not in SUFFIXES or not new.is_file():
+            message = _("{name} is not a picture or PDF in the workspace. Nothing changed.", name=replacement)
+            raise InkstandError("not_found" if new.suffix.lower() in SUFFIXES else "invalid_argument", message)
+        if file_hash(new) == file_hash(old.file):
+            raise InkstandError("no_op", _("{name} is the same picture as the present one.", name=replacement))
+        kept_old, kept_new = (self._keep(caller, file) if file else None for file in (old.file, new))
+        assert kept_new
+        name_of = self._workspace.name_of
+        hashes = {name_of(file): str(file_hash(file)) for file in (old.file, kept_old, kept_new) if file}
+        destination = f"{ASSETS_FOLDER}/{kept_new.name}"
+        # By its words where that is possible, so that other edits to the block can stand beside it.
+        edit = Edit(block_id, old=old.path, new=destination)
+        if text.count(old.path) > 1:
+            edit = Edit(block_id, text[: old.span[0]] + destination + text[old.span[1] :])
+        return edit, Assets(block_id, old.path, name_of(kept_old) if kept_old else None, name_of(kept_new), hashes)
+
+    def refuse_changed(self, assets: Assets) -> None:
+        for name, expected in assets.hashes.items():
+            if file_hash(self._workspace.resolve(self._workspace.root / name)) != expected:
+                raise InkstandError("stale", _("{name} has changed since this figure was proposed.", name=name))
+
+    def name_of(self, figure: Figure) -> str:
+        return self._workspace.name_of(figure.file) if figure.file else figure.path
+
+    def file_for(self, path: str, document: Document) -> Path | None:
+        return self._file(path, self._folders(document))
+
+    def _keep(self, caller: Caller, file: Path) -> Path:
+        with os_errors(_("Cannot keep a copy of {name}", name=file.name)):
+            if file.stat().st_size > _MAX_BYTES:
+                raise InkstandError("too_large", _("{name} is above the limit of 100 MB.", name=file.name))
+            data = file.read_bytes()
+            name = hashlib.sha256(data).hexdigest() + file.suffix.lower()
+            kept = self._workspace.resolve_for_write(self._manuscript.folder / ASSETS_FOLDER / name, caller)
+            if file_hash(kept) != kept.stem:
+                kept.parent.mkdir(parents=True, exist_ok=True)
+                write_atomic(kept, [data])
+        return kept
+
+    def _folders(self, document: Document) -> list[Path]:
+        lists = (
+            found[1]
+            for b in document.blocks
+            if document.is_latex
+            for found in re.finditer(r"\\graphicspath\{((?:\s*\{[^{}]*\})+)", b.text)
+        )
+        extra = [name for names in lists for name in re.findall(r"\{([^{}]*)\}", names)]
+        return [self._manuscript.folder / name for name in ("", *extra)]
+
+    def _file(self, path: str, folders: list[Path]) -> Path | None:
+        names = [
+            name + suffix
+            for name in dict.fromkeys((path, unquote(path)))
+            for suffix in ("", *SUFFIXES)
+            if "\0" not in name
+        ]
+        files = (Path(os.path.realpath(folder / name)) for folder in folders for name in names)
+        return next((f for f in files if f.is_relative_to(self._workspace.root) and os.path.isfile(f)), None)  # noqa: PTH113
+
+
+def _markdown_paths(text: str) -> Iterator[tuple[int, int]]:
+    if "![" in text:
+        for image in _IMAGE.finditer(blank_out(text, ("comment", "code", "math"))):
+            yield image.span(image.lastindex or 0)
+    elif _BOLD_CAPTION.match(text) and (path := _PATH.search(text)):
+        yield path.span(path.lastindex or 0)
+
+
+def _latex_paths(text: str) -> Iterator[tuple[int, int]]:
+    if "\\includegraphics" in text or "\\plotone" in text:
+        from inkstand.core.paper.tex import arguments_of
+
+        live = re.sub(r"(?<!\\)%.*", lambda comment: " " * len(comment[0]), text)
+        yield from (span for span in arguments_of("includegraphics|plotone", live) if "#" not in live[slice(*span)])

@@ -1,0 +1,107 @@
+"""Reads the inside of a Markdown paragraph as styled spans, for the reader and for exports."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+
+from inkstand.core.paper.spans import span_at
+from inkstand.core.paper.wrapping import unwrap
+
+# By first character, so that a paragraph compiles only the patterns it can use.
+_SPANS = {
+    "$": frozenset({"math"}),
+    "\\": frozenset({"math", "reference", "macro"}),
+    "[": frozenset({"footnote", "link", "citation"}),
+    "@": frozenset({"citation"}),
+    "{": frozenset({"attributes"}),
+}
+_SCRIPT = re.compile(r"\^([^\s^]{1,12})\^|~([^\s~]{1,12})~")
+_TAG = re.compile(r"<(/?)(cite|span|small|sup|sub|em|i|b|strong|u|a)(?:>|\s+[\w-]+=)")
+_TAG_STYLES = {"cite": "citation", "sup": "sup", "sub": "sub", "em": "em", "i": "em", "b": "strong", "strong": "strong"}
+_SILENT_MACRO = re.compile(r"\\(?:label|index|noindent|newpage|clearpage|centering|vspace|hspace)\b")
+_TEXT_MACRO = re.compile(r"\\(?:emph|text(?:it|bf|tt|sc|rm))\{([^{}]*)\}$")
+
+
+class Span(NamedTuple):
+    text: str
+    """For `math` its source, for `image` its path, and for `footnote` its label."""
+    styles: frozenset[str] = frozenset()
+    """Of em, strong, s, link, sup, sub, code, math, citation, reference, footnote, image and source."""
+
+
+@cache
+def parser() -> MarkdownIt:
+    markdown = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+    markdown.inline.ruler.before("escape", "span", _span_rule)
+    # Nothing is ever followed from here, so links need no checking or encoding.
+    markdown.validateLink = lambda url: True  # type: ignore[method-assign]
+    markdown.normalizeLink = lambda url: url  # type: ignore[method-assign]
+    return markdown
+
+
+def styled_spans(source: str) -> list[Span]:
+    source = source.removeprefix(": ")  # A table's caption.
+    spans = [span for span in _spans(parser().parseInline(unwrap(source))[0].children or [], []) if span.text]
+    # A silent command at the start leaves its space behind.
+    return [Span(text.lstrip(" "), styles) for text, styles in spans[:1] if text.strip(" ")] + spans[1:]
+
+
+def _span_rule(state: StateInline, silent: bool) -> bool:
+    kinds = _SPANS.get(state.src[state.pos])
+    span = kinds and span_at(state.src, state.pos, state.posMax, kinds)
+    if not span or (span.kind == "link" and span.text.endswith(")")):
+        return False
+    if not silent:
+        state.push(span.kind, "", 0).content = span.text
+    state.pos = span.end
+    return True
+
+
+def _spans(tokens: Sequence[Token], styles: list[str]) -> Iterator[Span]:
+    for token in tokens:
+        tag = _TAG.match(token.content) if token.type == "html_inline" else None
+        if tag or token.nesting:
+            style = _TAG_STYLES.get(tag[2], "") if tag else token.type.rpartition("_")[0]
+            if not (tag[1] if tag else token.nesting < 0):
+                styles.append(style)
+            elif style in styles:
+                styles.remove(style)
+        elif token.type == "image":
+            yield Span(str(token.attrs["src"]) or " ", frozenset({"image"}))
+            yield from _spans(token.children or [], styles)
+        else:
+            yield from (Span(text, frozenset([*styles, own]) - {""}) for text, own in _pieces(token))
+
+
+def _pieces(token: Token) -> list[tuple[str, str]]:
+    text = token.content
+    match token.type:
+        case "text":
+            parts = _SCRIPT.split(text.replace("---", "—").replace("--", "–"))
+            return [(part, ("", "sup", "sub")[at % 3]) for at, part in enumerate(parts) if part]
+        case "softbreak" | "hardbreak":
+            return [("\n", "")]
+        case "code_inline":
+            return [(text, "code")]
+        case "citation":
+            return [(re.sub(r"-?@\{([^{}]*)\}|-?@", r"\1", text), "citation")]
+        case "reference":
+            return [(re.split(r"[({]", text, maxsplit=1)[1][:-1], "reference")]
+        case "footnote":
+            return [(text.rstrip(":")[2:-1], "footnote")]
+        case "link":
+            return [(text[1 : text.rindex("[") - 1], "link")]
+        case "attributes":
+            return []
+        case "macro" if words := _TEXT_MACRO.match(text):
+            return [(words[1], "em")]
+        case "macro":
+            return [] if _SILENT_MACRO.match(text) else [(text, "source")]
+        case "html_inline":
+            return [("\n", "")] if text.startswith("<br") else [(text, "source")]
+    return [(text, token.type)]

@@ -1,0 +1,187 @@
+"""Finds the blocks of a LaTeX file. Blocks come back without ids."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import lru_cache
+
+from inkstand.core.base.text import BOM, with_lf
+from inkstand.core.paper.blocks import Part, from_lines
+from inkstand.core.paper.tex import LITERAL, VERBATIM, argument, arguments_of, group_end, optional, without_comments
+
+NAME = "latex"
+RUN_TOGETHER = frozenset({"latex", "comment", "front_matter"})
+
+MATH_ENVIRONMENTS = "equation|align|alignat|gather|multline|eqnarray|flalign|displaymath|subequations|math"
+_ENVIRONMENT_KINDS = {
+    "math": MATH_ENVIRONMENTS,
+    "figure": "figure|wrapfigure|sidewaysfigure",
+    "table": "table|longtable|tabular|tabularx|deluxetable|sidewaystable",
+    "list": "itemize|enumerate|description",
+    "quote": "quote|quotation",
+    "code": f"{VERBATIM}|algorithm|algorithmic|tikzpicture",
+    "bibliography": "thebibliography",
+}
+# What these hold is the paper's own running text, block by block.
+_TRANSPARENT = re.compile(
+    r"document|abstract|appendi(?:x|ces)|frontmatter|acknowledge?ments?|multicols|spacing|linenumbers"
+)
+_LEVELS = {"part": 1, "chapter": 1, "section": 2, "subsection": 3, "subsubsection": 4, "paragraph": 5}
+_TOKEN = re.compile(
+    rf"{LITERAL}|%[^\n]*|\\(?P<edge>begin|end)\{{(?P<name>[A-Za-z*]+)\}}|(?P<display>\\\[|\\\]|\$\$)|\\[\s\S]|[{{}}]"
+)
+_HEADING = re.compile(rf"\s*\\({'|'.join(_LEVELS)})\*?(?![A-Za-z])\s*")
+_LABELS = re.compile(r"(?:\s*\\[A-Za-z]*label\{[^{}]*\})*\s*")
+_EDGE = re.compile(r"\s*\\(begin|end)\{([A-Za-z*]+)\}")
+_SETUP = re.compile(
+    r"\s*\\(?:(?:re)?new[a-z]+|provide[a-z]+|Declare\w+|[gex]?def[a-z]*|let|use[a-z]+|Require\w+|set[a-z]+|lst(?:set|def\w+)|patch\w+"
+    r"|if[a-z]*|else|fi|make[a-z]+|document(?:class|style)|hypersetup|graphicspath|geometry|pagestyle|addbibresource"
+    r"|bibliography\w*|printbibliography|clearpage|newpage|appendix|tableofcontents|[A-Za-z]*label|vfill|vspace|linenumbers"
+    r"|(?:sub)?title|short\w+|author|affil\w*|altaffil\w+|address|institute|email|date|keywords|features|corresponding\w*"
+    r"|received|accepted|journal|thanks|input|include|subfile)(?![A-Za-z])"
+)
+_PRECEDENCE = ("comment", "latex", "front_matter", "paragraph", "heading")
+
+Statement = tuple[str, int, int]
+"""Lines that belong together because something opened on the first is closed on the last."""
+
+
+def parse(source: str, *, at_start: bool = True) -> Part:
+    text = with_lf(source.removeprefix(BOM))
+    lines = text.split("\n")
+    extents: list[Statement] = []
+    for kind, first, last in _with_comments_attached(list(_statements(text, lines))):
+        was, start, end = extents[-1] if extents else ("", 0, -2)
+        touching = end + 1 == first
+        if (
+            (was in RUN_TOGETHER and kind in RUN_TOGETHER)
+            or (touching and was == "paragraph" and kind in ("paragraph", "latex", "comment"))
+            or (touching and was == "heading" and _LABELS.fullmatch("\n".join(lines[first : last + 1])))
+        ):
+            extents[-1] = (max(was, kind, key=_PRECEDENCE.index), start, last)
+        else:
+            extents.append((kind, first, last))
+    return from_lines(source, lines, extents)
+
+
+def swallows(before: str, after: str) -> bool:
+    return _imbalance(before) != _imbalance(after)
+
+
+@lru_cache(maxsize=16384)
+def heading_parts(text: str) -> tuple[int, str]:
+    live = without_comments(with_lf(text))
+    if heading := _HEADING.match(live):
+        return _LEVELS[heading[1]], " ".join(argument(live, optional(live, heading.end())[1])[0].split())
+    return 2, "Abstract"
+
+
+def prose_range(kind: str, text: str) -> tuple[int, int] | None:
+    if kind in ("figure", "table"):
+        found = next(arguments_of("[a-z]*caption", text), None)
+        # An author's own caption command may take other arguments first.
+        while found and text.startswith("{", found[1] + 1):
+            found = found[1] + 2, group_end(text, found[1] + 1) - 1
+        return found
+    if kind == "heading":
+        return next(arguments_of("|".join(_LEVELS), text), None)
+    return (len(text) - len(text.lstrip()), len(text)) if kind in ("paragraph", "list", "quote") else None
+
+
+def _imbalance(text: str) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for token in _TOKEN.finditer(text := with_lf(text)):
+        if token["verbatim"]:
+            counts["verbatim"] += "\\end{" not in token[0]
+        elif token["edge"]:
+            counts[token["name"]] += 1 if token["edge"] == "begin" else -1
+        elif token[0] in ("{", "}", "\\[", "\\]"):
+            counts[token[0].replace("}", "{").replace("]", "[")] += -1 if token[0][-1] in "}]" else 1
+    counts["$"] = len(re.findall(r"\$", re.sub(rf"{LITERAL}|\\[\s\S]", "", without_comments(text)))) % 2
+    return counts
+
+
+def _reaches(text: str) -> dict[int, int]:
+    """By line: the last line on which something opened there is closed. What never closes does not count."""
+    tokens: list[tuple[re.Match[str], int]] = []
+    line = counted = 0
+    for token in _TOKEN.finditer(text):
+        line, counted = line + text.count("\n", counted, token.start()), token.start()
+        tokens.append((token, line))
+    reach: dict[int, int] = {}
+    braces: list[int] = []
+    closers: dict[int, int] = {}
+    for index, (token, _line) in enumerate(tokens):
+        if token[0] == "{":
+            braces.append(index)
+        elif token[0] == "}" and braces:
+            closers[braces.pop()] = index
+    opened: dict[str, list[int]] = {}
+    index = 0
+    while index < len(tokens):
+        token, first = tokens[index]
+        # Inside braces, a lone \begin is part of some definition.
+        index = closers.get(index, index)
+        last = tokens[index][1] + (token[0].count("\n") if token["verbatim"] else 0)
+        name = token["name"] or (token["display"] or "").replace("]", "[")
+        if name and not _TRANSPARENT.fullmatch(name):
+            stack = opened.setdefault(name, [])
+            if token["edge"] == "begin" or token[0] == "\\[" or (name == "$$" and not stack):
+                stack.append(first)
+            elif stack:
+                first = stack.pop()
+        reach[first] = max(reach.get(first, 0), last)
+        index += 1
+    return reach
+
+
+def _statements(text: str, lines: list[str]) -> Iterator[Statement]:
+    reach = _reaches(text)
+    in_preamble, first = False, 0
+    while first < len(lines):
+        last = at = first
+        while at <= last:
+            last, at = max(last, reach.get(at, 0)), at + 1
+        while last > first and not lines[last].strip(" \t"):
+            last -= 1
+        if lines[first].strip(" \t"):
+            live = without_comments("\n".join(lines[first : last + 1]))
+            in_preamble = in_preamble or live.lstrip().startswith("\\documentclass")
+            yield _kind(live, in_preamble), first, last
+            in_preamble = in_preamble and "\\begin{document}" not in live
+        first = last + 1
+
+
+def _kind(live: str, in_preamble: bool) -> str:
+    if not live.strip(" \t\n"):
+        return "comment"
+    if re.match(r"\s*\\(?:title|author)(?![A-Za-z])", live):
+        return "front_matter"
+    if in_preamble or _SETUP.match(live):
+        return "latex"
+    if heading := _HEADING.match(live):
+        end = argument(live, optional(live, heading.end())[1])[1]
+        return "heading" if _LABELS.fullmatch(live, end) else "paragraph"
+    if edge := _EDGE.match(live):
+        if not _TRANSPARENT.fullmatch(edge[2]):
+            names = re.findall(r"\\begin\{([A-Za-z]+)", live)[: 2 if edge[2] == "center" else 1]
+            kinds = (kind for name in names for kind, known in _ENVIRONMENT_KINDS.items() if re.fullmatch(known, name))
+            return next(kinds, "div")
+        if not live[edge.end() :].strip():
+            return "heading" if edge.groups() == ("begin", "abstract") else "latex"
+    return "math" if re.fullmatch(r"\s*(?:\\\[.*\\\]|\$\$.*\$\$)[\s.,]*", live, re.DOTALL) else "paragraph"
+
+
+def _with_comments_attached(statements: list[Statement]) -> Iterator[Statement]:
+    """A comment directly above something belongs to it, unless it continues a paragraph."""
+    start: int | None = None
+    in_paragraph = False
+    for at, (kind, first, last) in enumerate(statements):
+        in_paragraph = kind == "paragraph" or (
+            in_paragraph and kind in RUN_TOGETHER and statements[at - 1][2] + 1 == first
+        )
+        leads_on = at + 1 < len(statements) and statements[at + 1][1] == last + 1
+        start = first if start is None else start
+        if kind != "comment" or in_paragraph or not leads_on:
+            yield kind, start, last
+            start = None

@@ -1,0 +1,282 @@
+"""A manuscript's bibliographies: which are bound, what is cited, and writes that reformat nothing."""
+
+import asyncio
+import json
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from inkstand.core.base.atomic import Signature, signature, write_atomic
+from inkstand.core.base.caller import Caller
+from inkstand.core.base.errors import InkstandError
+from inkstand.core.base.i18n import _
+from inkstand.core.base.text import read_text, with_lf
+from inkstand.core.paper.blocks import LINE_END
+from inkstand.core.paper.document import Document
+from inkstand.core.paper.manuscript import Manuscript
+
+if TYPE_CHECKING:
+    from inkstand.core.paper.bibtex import BibFile, Entry, Library
+
+_MAX_BYTES = 50_000_000
+NEEDS_NO_ENTRY = re.compile(r"(?:doi|arxiv|pmid|pmcid|pubmed|pmc|isbn|url|https?|wikidata|tag|raw):|\*$", re.IGNORECASE)
+"""Manubot resolves these by itself."""
+
+
+@dataclass(frozen=True)
+class Survey:
+    cited: dict[str, list[str]]
+    """The blocks that cite each key."""
+    missing: list[str]
+    possibly_bare: dict[str, list[str]]
+    """Keys that stand in the text without their @ or \\cite."""
+
+
+class References:
+    def __init__(self, manuscript: Manuscript) -> None:
+        self._manuscript = manuscript
+        self._history = manuscript.history
+        self._workspace = manuscript.workspace
+        self._declared: tuple[Document | None, list[str], tuple[str, ...]] = (None, [], ())
+        self._loaded: tuple[object, Library] | None = None
+
+    @property
+    def bound(self) -> list[str]:
+        """What the person or a model has set, or else what the manuscript itself names."""
+        chosen = self._history.items("bound").get("files")
+        return self._from_text()[0] if chosen is None else list(chosen)
+
+    @property
+    def loaded(self) -> "Library | None":
+        """The library as last loaded, without waiting."""
+        return self._loaded[1] if self._loaded else None
+
+    @property
+    def is_current(self) -> bool:
+        files, items = key = self._key()
+        return self._loaded[0] == key if self._loaded else not (files or items)
+
+    def library(self) -> "Library":
+        if self._loaded is None or not self.is_current:
+            self._loaded = (key := self._key()), _library(*key)
+        return self._loaded[1]
+
+    async def load(self) -> "Library":
+        """Like `library`, without holding up the event loop."""
+        if not self.is_current:
+            key = self._key()
+            self._loaded = key, await asyncio.to_thread(_library, *key)
+        return self.library()
+
+    def bind(self, files: Iterable[str]) -> list[str]:
+        paths = [self._workspace.resolve(file) for file in files]
+        for path in paths:
+            if path.suffix.lower() != ".bib":
+                raise InkstandError(
+                    "invalid_argument", _("{name} is not a .bib file. Nothing changed.", name=path.name)
+                )
+            read_text(path, _MAX_BYTES)
+        with self._manuscript.updating():
+            self._history.put("bound", {"files": list(dict.fromkeys(map(self._workspace.name_of, paths)))})
+        return self.bound
+
+    def record_guarded(self) -> None:
+        """Stored, so that the write guard need not open the manuscript."""
+        self._history.set("bibliographies", json.dumps(sorted({*self.bound, *self._from_text()[0]})))
+
+    def refuse_unknown(self, keys: Iterable[str]) -> None:
+        wanted = [key for key in keys if not NEEDS_NO_ENTRY.match(key)]
+        if not wanted or not (self._from_text()[1] or any((self._workspace.root / n).is_file() for n in self.bound)):
+            return
+        if unknown := [key for key in wanted if self.library().get(key) is None]:
+            message = _(
+                "The bibliography has no {keys}. Nothing changed. Find the right key with paper_bib_list.",
+                keys=", ".join(unknown),
+            )
+            raise InkstandError("unknown_citation", message)
+
+    def survey(self, document: Document, library: "Library") -> Survey:
+        cited: dict[str, list[str]] = {}
+        bare: dict[str, list[str]] = {}
+        for block in document.blocks:
+            if block.kind not in ("code", "comment", "latex", "definition", "bibliography"):
+                keys, words = _keys_and_words(document.prose(block.kind, block.text))
+                for found, names in ((cited, keys), (bare, words & library.entries.keys())):
+                    for name in names:
+                        found.setdefault(name, []).append(block.id)
+        missing = [key for key in cited if library.get(key) is None and not NEEDS_NO_ENTRY.match(key)]
+        return Survey(cited, missing, dict(sorted(bare.items())))
+
+    def entry(self, key: str) -> "Entry":
+        if found := self.library().get(key):
+            return found
+        raise InkstandError("not_found", _("The bibliography has no {key}. paper_bib_list shows its keys.", key=key))
+
+    def check_new(self, raw: str, replacing: "Entry | None" = None) -> "Entry":
+        """`raw` as the one sound entry that it must be."""
+        from inkstand.core.paper.bibtex import parse_bib
+
+        parsed = parse_bib(raw := with_lf(raw).strip(), _("the new text"))
+        if (
+            parsed.problems
+            or [entry.raw for entry in parsed.entries] != [raw]
+            or not parsed.entries[0].key
+            or "\0" in raw
+        ):
+            message = _("`raw` must be exactly one complete BibTeX entry, with a key. Nothing changed.")
+            raise InkstandError("invalid_argument", message)
+        entry = parsed.entries[0]
+        if replacing and entry.key != replacing.key:
+            message = _("The key must stay {key}, or its citations would break. Nothing changed.", key=replacing.key)
+            raise InkstandError("invalid_argument", message)
+        if not replacing and self.library().get(entry.key):
+            message = _("There is already an entry {key}. Nothing changed. Use paper_bib_replace.", key=entry.key)
+            raise InkstandError("duplicate_key", message)
+        return entry
+
+    def bound_file(self, file: str | Path, caller: Caller) -> Path:
+        path = self._workspace.resolve(file)
+        self._workspace.check_unprotected(path, caller)
+        if self._workspace.name_of(path) not in self.bound:
+            message = _("{name} is not a bound .bib file. Nothing changed. See paper_bib_bind.", name=path.name)
+            raise InkstandError("not_found", message)
+        return path
+
+    def add(self, caller: Caller, file: str, raw: str) -> "Entry":
+        with self._manuscript.updating():
+            path, entry = self.bound_file(file, caller), self.check_new(raw)
+            seen, text = signature(path), read_text(path, _MAX_BYTES)
+            lead = "\n" * max(0, 2 - (len(tail := with_lf(text[-4:])) - len(tail.rstrip("\n")))) if text.strip() else ""
+            self._splice(path, seen, text, len(text), "", f"{lead}{entry.raw}\n")
+        return self.entry(entry.key)
+
+    def replace(self, caller: Caller, key: str, expected_hash: str, raw: str) -> "Entry":
+        with self._manuscript.updating():
+            old = self.replaceable(key, expected_hash)
+            path = self.bound_file(self._workspace.root / old.file, caller)
+            seen, text = signature(path), read_text(path, _MAX_BYTES)
+            self._splice(path, seen, text, old.start, old.raw, self.check_new(raw, old).raw)
+        return self.entry(key)
+
+    def replaceable(self, key: str, expected_hash: str) -> "Entry":
+        entry = self.entry(key)
+        if entry.hash != expected_hash:
+            raise InkstandError(
+                "stale", _("{key} has changed. Nothing changed. Read it again with paper_bib_get.", key=key)
+            )
+        return entry
+
+    def undo_write(self) -> str:
+        """Take back the latest write to a bibliography. Returns the file's name."""
+        with self._manuscript.updating():
+            writes = self._history.items("bib_write")
+            if not writes:
+                raise InkstandError("nothing_to_undo", _("No write to a bibliography is left to undo."))
+            name, start, old, new = writes[number := max(writes, key=int)]
+            path = self._workspace.resolve(self._workspace.root / name)
+            seen, text = signature(path), read_text(path, _MAX_BYTES)
+            if not text.startswith(new, start) and text.count(new) != 1:
+                raise InkstandError("stale", _("That entry in {name} has changed since, so it stays.", name=name))
+            start = start if text.startswith(new, start) else text.index(new)
+            write_atomic(path, [(text[:start] + old + text[start + len(new) :]).encode()], expected=seen)
+            self._history.put("bib_write", {number: None})
+            return str(name)
+
+    def _splice(self, path: Path, seen: Signature | None, text: str, start: int, old: str, new: str) -> None:
+        if not text.startswith(old, start):
+            raise InkstandError("stale", _("{name} changed on disk just now. Nothing was written.", name=path.name))
+        ending = LINE_END.search(old) or LINE_END.search(text)
+        new = new.replace("\n", ending[0] if ending else "\n")
+        number = str(max(map(int, self._history.items("bib_write")), default=0) + 1)
+        # Recorded first, so that a crash cannot lose the entry that is being replaced.
+        self._history.put("bib_write", {number: [self._workspace.name_of(path), start, old, new]})
+        try:
+            write_atomic(path, [(text[:start] + new + text[start + len(old) :]).encode()], expected=seen)
+        except InkstandError:
+            self._history.put("bib_write", {number: None})
+            raise
+
+    def _key(self) -> tuple[tuple[tuple[str, Path, Signature | None], ...], tuple[str, ...]]:
+        paths = ((name, self._workspace.root / name) for name in self.bound)
+        return tuple((name, path, signature(path)) for name, path in paths), self._from_text()[1]
+
+    def _from_text(self) -> tuple[list[str], tuple[str, ...]]:
+        """The files that the manuscript names, and its own `thebibliography` lists."""
+        document = self._manuscript.document
+        if self._declared[0] is not document:
+            paths = (
+                Path(os.path.realpath(self._manuscript.folder / name))
+                for name in _named_in(document)
+                if "\0" not in name
+            )
+            inside = [self._workspace.name_of(path) for path in paths if path.is_relative_to(self._workspace.root)]
+            lists = [block.text for block in document.blocks if block.kind == "bibliography"]
+            self._declared = (
+                document,
+                list(dict.fromkeys(inside)),
+                tuple(map(document.macros.expand, lists)) if lists else (),
+            )
+        return self._declared[1:]
+
+
+def _named_in(document: Document) -> list[str]:
+    if document.is_latex:
+        from inkstand.core.paper.tex import arguments_of, without_comments
+
+        texts = [
+            without_comments(with_lf(b.text))
+            for b in document.blocks
+            if "\\bibliography" in b.text or "\\addbib" in b.text
+        ]
+        lists = (text[start:end] for text in texts for start, end in arguments_of("bibliography|addbibresource", text))
+        return [f"{name.strip().removesuffix('.bib')}.bib" for names in lists for name in names.split(",")]
+    from inkstand.core.paper.front_matter import read_front_matter
+
+    fronts = (
+        part.blocks[0] for part in document.parts.values() if part.blocks and part.blocks[0].kind == "front_matter"
+    )
+    names = (name for front in fronts for name in read_front_matter(with_lf(front.text)).bibliographies)
+    return [name for name in names if name.lower().endswith(".bib")]
+
+
+@lru_cache(maxsize=16)
+def _bib_file(name: str, path: Path, seen: Signature | None) -> "BibFile":
+    from inkstand.core.paper.bibtex import BibFile, parse_bib
+
+    try:
+        return parse_bib(read_text(path, _MAX_BYTES), name)
+    except InkstandError as error:
+        return BibFile(problems=[error.message])
+
+
+def _library(files: Iterable[tuple[str, Path, Signature | None]], lists: Iterable[str]) -> "Library":
+    from inkstand.core.paper.bibtex import BibFile, Entry, Library
+    from inkstand.core.paper.latex_prose import bibitems, plain_text
+    from inkstand.core.paper.tex import without_comments
+
+    items = BibFile()
+    for key, label, text in (item for source in lists for item in bibitems(without_comments(with_lf(source)))):
+        authors, _bracket, year = label.partition("(")
+        values = {
+            "author": f"{{{{{authors.strip() or key}}}}}",
+            "year": f"{{{year.partition(')')[0]}}}",
+            "title": f"{{{plain_text(text)}}}",
+        }
+        items.entries.append(Entry(key, "bibitem", text, "thebibliography", 0, values))
+    return Library([*(_bib_file(*file) for file in files), items])
+
+
+@lru_cache(maxsize=32768)
+def _keys_and_words(prose: str) -> tuple[tuple[str, ...], frozenset[str]]:
+    from inkstand.core.paper.citations import find_citations
+    from inkstand.core.paper.spans import EVERY_KIND, blank_out
+
+    # Only a word with a digit, or a capital or a mark inside it, is taken for a key that has lost its @.
+    words = re.findall(
+        r"\b[^\W\d]+(?:[\d_:]|(?<=[a-z])[A-Z])[\w:-]*(?<![:-])", blank_out(prose.replace("\\_", "_"), EVERY_KIND)
+    )
+    return tuple(dict.fromkeys(citation.key for citation in find_citations(prose))), frozenset(words)

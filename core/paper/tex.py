@@ -1,0 +1,135 @@
+"""Reading TeX source: comments, groups, inputs and the author's own macros."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
+
+from inkstand.core.base.text import with_lf
+
+VERBATIM = "verbatim|Verbatim|lstlisting|minted|comment"
+LITERAL = (
+    rf"\\begin\{{(?P<verbatim>{VERBATIM})\*?\}}[\s\S]*?(?:\\end\{{(?P=verbatim)\*?\}}|\Z)"
+    r"|\\(?:verb\*?|lstinline)(?P<mark>[^\sA-Za-z{\[]).*?(?P=mark)|\\(?:url|href)\{[^{}\n]*\}"
+)
+"""Where `%` and braces mean nothing."""
+
+_COMMENT = re.compile(rf"{LITERAL}|\\[\s\S]|(?P<comment>%[^\n]*(?:\n[ \t]*+(?!\n))?)")
+_INPUT = re.compile(r"\\(?:input|include|subfile)(?![A-Za-z])\s*(?:\{([^{}#\\]+)\}|([\w./-]+))")
+_BRACE = re.compile(r"\\[\s\S]|[{}\[\]]")
+_DEFINITION = re.compile(
+    r"\\(?:(?:re)?newcommand|providecommand|DeclareRobustCommand)\*?\s*\{?\s*\\(?P<name>[A-Za-z]+)\s*\}?"
+    r"\s*(?:\[(?P<count>\d)\])?\s*(?:\[(?P<default>[^\]]*)\])?\s*(?=\{)"
+    r"|\\def\s*\\(?P<plain>[A-Za-z]+)(?P<parameters>(?:#\d)*)\s*(?=\{)"
+    r"|\\(?:re)?newenvironment\{(?P<environment>[A-Za-z*]+)\}\s*(?:\[(?P<arguments>\d)\])?\s*(?=\{)"
+)
+_COMMAND = re.compile(r"\\(?:([A-Za-z]+)|[\s\S])")
+_SINGLE_TOKEN = re.compile(r"\s*(\\[A-Za-z]+|\\.|[^\s{}])", re.DOTALL)
+# A redefinition of one of these only changes how it looks, and expanding it would hide what it means.
+_KEPT = re.compile(r"(?:sub)*section|chapter|paragraph|caption|label|ref|cite[a-z]*|item|q?quad|title|author|emph")
+_MOST_EXPANSIONS = 2000
+
+
+class Macro(NamedTuple):
+    arity: int
+    default: str | None
+    body: str
+
+
+@dataclass(frozen=True, eq=False)
+class Macros:
+    """Equal definitions give the same object, so that it can key a cache."""
+
+    commands: dict[str, Macro] = field(default_factory=dict)
+    environments: dict[str, Macro] = field(default_factory=dict)
+
+    def expand(self, text: str) -> str:
+        """Bounded, since a macro may call itself."""
+        done: list[str] = []
+        at, budget, longest = 0, _MOST_EXPANSIONS, 100_000 + 20 * len(text)
+        while found := _COMMAND.search(text, at):
+            macro = self.commands.get(found[1])
+            at = found.end()
+            if macro is None or not budget or len(text) > longest:
+                continue
+            budget -= 1
+            values: list[str] = []
+            if macro.default is not None:
+                given, at = optional(text, at)
+                values.append(macro.default if given is None else given)
+            while len(values) < macro.arity:
+                value, at = argument(text, at)
+                values.append(value)
+            body = re.sub(r"#(\d)", lambda slot: "".join(values[int(slot[1]) - 1 : int(slot[1])]), macro.body)  # noqa: B023
+            done.append(text[: found.start()])
+            glued = re.search(r"\\[A-Za-z]+$", done[-1][-30:]) and body[:1].isalpha()
+            text, at = f"{' ' if glued else ''}{body}{text[at:]}", 0
+        return "".join([*done, text])
+
+
+def without_comments(text: str) -> str:
+    """A comment takes its line break with it, as in TeX."""
+    return _COMMENT.sub(lambda found: "" if found["comment"] else found[0], text) if "%" in text else text
+
+
+def group_end(text: str, start: int) -> int:
+    """Just past the brace or bracket that closes the one at `start`; the text's end if none does."""
+    depth = 0
+    for found in _BRACE.finditer(text, start + 1):
+        if depth == 0 and found[0] == ("}" if text[start] == "{" else "]"):
+            return found.end()
+        depth += {"{": 1, "}": -1}.get(found[0], 0)
+    return len(text) + 1
+
+
+def argument(text: str, at: int) -> tuple[str, int]:
+    """The next group's inside, or the next token, and where it ends."""
+    start = len(text) - len(text[at:].lstrip())
+    if text.startswith("{", start):
+        end = group_end(text, start)
+        return text[start + 1 : end - 1], min(end, len(text))
+    token = _SINGLE_TOKEN.match(text, at)
+    return (token[1], token.end()) if token else ("", at)
+
+
+def optional(text: str, at: int) -> tuple[str | None, int]:
+    if not text.startswith("[", at) or (end := group_end(text, at)) > len(text):
+        return None, at
+    return text[at + 1 : end - 1], end
+
+
+def arguments_of(command: str, text: str) -> Iterator[tuple[int, int]]:
+    """Where the first mandatory argument of each use of `command`, a pattern, lies."""
+    for found in re.finditer(rf"\\(?:{command})\*?(?![A-Za-z])\s*", text):
+        at = optional(text, optional(text, found.end())[1])[1]
+        if text.startswith("{", at) and (end := group_end(text, at)) <= len(text):
+            yield at + 1, end - 1
+
+
+def input_candidates(text: str, main: str) -> list[tuple[str, ...]]:
+    """For each `\\input` or `\\include`, the names that it may mean. TeX looks beside the main file."""
+    if "\\in" not in text and "\\subfile" not in text:
+        return []
+    live = re.sub(LITERAL, "", without_comments(with_lf(text)))
+    names = ((found[1] or found[2]).strip().strip('"') for found in _INPUT.finditer(live))
+    paths = (posixpath.normpath(posixpath.join(posixpath.dirname(main), name)) for name in names)
+    return [(path, f"{path}.tex") if posixpath.splitext(path)[1] else (f"{path}.tex", path) for path in paths]
+
+
+@lru_cache(maxsize=8)
+def macros_in(texts: tuple[str, ...]) -> Macros:
+    macros = Macros()
+    source = without_comments(with_lf("\n".join(texts)))
+    at = 0
+    while found := _DEFINITION.search(source, at):
+        body, at = argument(source, found.end())
+        if found["environment"]:
+            macros.environments[found["environment"]] = Macro(int(found["arguments"] or 0), None, body)
+        elif not _KEPT.fullmatch(name := found["name"] or found["plain"]) and not re.search(
+            r"\\\w*@|\\if|\\kern", body
+        ):
+            count = int(found["count"] or 0) or len(found["parameters"] or "") // 2
+            macros.commands[name] = Macro(count, found["default"], body)
+    return macros

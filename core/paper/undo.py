@@ -1,0 +1,139 @@
+"""Takes one revision back out of today's text."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
+
+from inkstand.core.base.align import unmoved
+from inkstand.core.base.errors import InkstandError
+from inkstand.core.base.i18n import _
+from inkstand.core.base.text import with_lf
+from inkstand.core.paper.blocks import EMPTY_PART, LINE_END, Block, Part
+from inkstand.core.paper.document import Document
+from inkstand.core.paper.sources import in_chapter_order
+from inkstand.core.paper.splice import checked, follow, with_blank_line
+
+
+def take_back(before: Document, after: Document, present: Document, earlier: Sequence[Document] = ()) -> Document:
+    """`present` without the step from `before` to `after`, if what that step wrote still stands.
+
+    A file that the step brought in is left as it is, since Inkstand deletes no file. `earlier` texts
+    tell the order of blocks that have come back in the meantime.
+    """
+    parts = dict(present.parts)
+    for name, was in before.parts.items():
+        if was != (became := after.parts.get(name)):
+            parts[name] = _taken_back(present, name, was, became or EMPTY_PART, earlier)
+    return assembled(parts, before)
+
+
+def assembled(parts: Mapping[str, Part], rightful: Document) -> Document:
+    """Files from two texts as one. Where a block is in two of them, it keeps its id in `rightful`'s file."""
+    order = [*(name for name in rightful.parts if name in parts), *parts]
+    order = order if rightful.is_latex or len(parts) == 1 else in_chapter_order(parts)
+    document = Document({name: parts[name] for name in order})
+    counts = Counter(block.id for part in document.parts.values() for block in part.blocks if block.id)
+    if max(counts.values(), default=1) == 1:
+        return document
+    renamed = {}
+    for name, part in document.parts.items():
+        own = rightful.parts.get(name, EMPTY_PART).positions
+        blocks = (
+            block._replace(id="") if counts[block.id] > 1 and block.id not in own else block for block in part.blocks
+        )
+        renamed[name] = Part(part.lead, tuple(blocks))
+    return Document(renamed)
+
+
+def displaced(before: Document | Part, after: Document | Part) -> tuple[set[str], set[str]]:
+    """The ids that left their place in `before`, and those that took one in `after`. A moved block is in both."""
+    shared = [(at, after.positions[b.id]) for at, b in enumerate(before.blocks) if b.id in after.positions]
+    stayed = {before.blocks[at].id for at, _new in unmoved(shared)}
+    return before.positions.keys() - stayed, after.positions.keys() - stayed
+
+
+def _taken_back(document: Document, name: str, before: Part, after: Part, earlier: Sequence[Document]) -> Part:
+    present = document.parts.get(name, EMPTY_PART)
+    if present == after:
+        return before
+    if (ending := present.line_ending(0)) != after.line_ending(0) and present.blocks:
+        before, after = _with_ending(before, ending), _with_ending(after, ending)
+    left, arrived = displaced(before, after)
+    became, now = ({block.id: with_lf(block.text) for block in part.blocks} for part in (after, present))
+    rewritten = {
+        block.id: block for block in before.blocks if block.id not in left and became[block.id] != with_lf(block.text)
+    }
+    for block_id in arrived | rewritten.keys():
+        if now.get(block_id) != became[block_id]:
+            message = _("{id} has changed since, so this cannot be undone. Undo the later change first.", id=block_id)
+            raise InkstandError("stale", message)
+    kept = [
+        rewritten.get(block.id, block)._replace(gap=block.gap) for block in present.blocks if block.id not in arrived
+    ]
+    blocks = list(_with_returned(kept, before, left, earlier))
+    restored = Part(
+        before.lead if present.lead == after.lead else present.lead, _respaced(blocks, before, after, present)
+    )
+    # Only what came back, and its neighbours, can read differently than it did.
+    standing = set(present.blocks)
+    touched = [at + side for at, block in enumerate(restored.blocks) if block not in standing for side in (-1, 0, 1)]
+    touched += [
+        restored.positions[b.id] for a, b in pairwise(present.blocks) if a.id in arrived and b.id not in arrived
+    ]
+    try:
+        return checked(document.syntax, restored.lead, list(restored.blocks), [*touched, *(at - 1 for at in touched)])
+    except InkstandError:
+        return follow({document.main: restored.source}, Document({"": restored})).parts[document.main]
+
+
+def _with_returned(kept: list[Block], before: Part, left: set[str], earlier: Sequence[Document]) -> Iterator[Block]:
+    """Each returning block goes after the nearest one that was above it and is still there."""
+    standing = {block.id for block in kept}
+    returning: dict[str | None, list[Block]] = {}
+    above: str | None = None
+    for block in before.blocks:
+        if block.id in standing:
+            above = block.id
+        elif block.id in left:
+            returning.setdefault(above, []).append(block)
+    waiting = returning.get(None, [])
+    for block in kept:
+        while waiting and not any(
+            _is_above(block, waiting[0], text) for text in earlier if block.id not in before.positions
+        ):
+            yield waiting.pop(0)
+        yield block
+        waiting += returning.get(block.id, ())
+    yield from waiting
+
+
+def _is_above(block: Block, other: Block, document: Document) -> bool:
+    return document.positions.get(block.id, len(document.blocks)) < document.positions.get(other.id, -1)
+
+
+def _with_ending(part: Part, ending: str) -> Part:
+    """For a file whose line endings have been converted since."""
+    blocks = (Block(b.id, b.kind, LINE_END.sub(ending, b.text), LINE_END.sub(ending, b.gap)) for b in part.blocks)
+    return Part(LINE_END.sub(ending, part.lead), tuple(blocks))
+
+
+def _respaced(blocks: list[Block], before: Part, after: Part, present: Part) -> tuple[Block, ...]:
+    """Two blocks that are neighbours again get the gap that they had, unless that has been changed since."""
+
+    def gaps(document: Part) -> dict[tuple[str, str], str]:
+        ids = [*(block.id for block in document.blocks), ""]
+        return {(block.id, ids[at + 1]): block.gap for at, block in enumerate(document.blocks)}
+
+    was, became, now = gaps(before), gaps(after), gaps(present)
+    ending = present.line_ending(len(present.blocks))
+    spaced: list[Block] = []
+    for block, following in zip(blocks, [*(block.id for block in blocks[1:]), ""], strict=False):
+        pair = (block.id, following)
+        if pair in was and now.get(pair) in (None, became.get(pair)):
+            gap = was[pair]
+        elif pair in now or following:
+            gap = now[pair] if pair in now else with_blank_line(block.gap, ending)
+        else:
+            gap = present.blocks[-1].gap if present.blocks else block.gap
+        spaced.append(block._replace(gap=gap))
+    return tuple(spaced)

@@ -1,0 +1,187 @@
+import re
+import subprocess
+
+import pytest
+
+from inkstand.core.paper.edits import Edit
+from inkstand.core.paper.export.exporter import export
+from inkstand.core.paper.marks import Target
+from support.corpus import copied, needs, needs_corpus
+from support.papers import block_with, inkstand, on_disk, open_files, open_paper, propose, refused, swap
+
+NOTE = "50% & <b>{--x--} \\input{secret} #1_a"
+OLD = """# A *title*
+
+We saw 5 cells & {++more++} in <w:t> \\\\input.
+
+Cut this.
+
+- one
+- two
+
+| a | b |
+|---|---|
+| 1 | 2 |
+
+Last **bold** word.
+"""
+BIB = "@misc{lee, author = {A. Lee}, title = {Cells}, year = 2019}"
+
+
+@pytest.fixture
+def review(bench):
+    review = open_paper(bench, OLD)
+    edits = [
+        swap("b1", "title", "heading"),
+        swap("b2", "saw 5", "found 6"),
+        Edit("b3", ""),
+        swap("b4", "two", "two\n- three"),
+    ]
+    edits += [
+        swap("b5", "2", "3"),
+        swap("b6", "**bold**", "*soft*"),
+        Edit("b6", "## New\n\n新的一段。", "insert-after"),
+    ]
+    for edit in edits:
+        propose(review, edit)
+    review.marks.add("r1", Target(["b2"], (3, 6)), text=NOTE)
+    return review
+
+
+def new_text(review):
+    return "".join(part.source for part in review.with_pending()[0].parts.values())
+
+
+def pandoc(*arguments, text=None):
+    return subprocess.check_output(["pandoc", "--wrap=none", *arguments], input=text, text=True)
+
+
+@needs("pandoc")
+def test_docx_gives_the_new_text_when_accepted_and_the_old_when_rejected(review, root, bench):
+    export(review, "docx", root / "out.docx")
+    for choice, source in (("accept", new_text(review)), ("reject", OLD)):
+        export(open_paper(bench, source, f"{choice}.md"), "docx", root / "plain.docx")
+        tracked = pandoc(f"--track-changes={choice}", root / "out.docx", "-t", "gfm")
+        # Pandoc keeps the empty shell of a heading or list item whose insertion is rejected.
+        lines = [
+            [line for line in text.split("\n") if line.strip("#- ")]
+            for text in (tracked, pandoc(root / "plain.docx", "-t", "gfm"))
+        ]
+        assert lines[0] == lines[1]
+        words = [
+            re.findall(r"\w+", pandoc("-f", "gfm-raw_html", "-t", "plain", text=text)) for text in (tracked, source)
+        ]
+        assert words[0] == words[1]
+    assert NOTE in pandoc("--track-changes=all", root / "out.docx", "-t", "plain").replace("–", "--")
+
+
+def test_criticmarkup_gives_both_texts_exactly(review, root):
+    export(review, "criticmarkup", root / "out.md")
+    text = re.sub(r"\{>>.*?<<\}", "", (root / "out.md").read_text())
+    accepted = re.sub(r"(?s)\{--.*?--\}|\{\+\+(.*?)\+\+\}", r"\1", text)
+    rejected = re.sub(r"(?s)\{\+\+.*?\+\+\}|\{--(.*?)--\}", r"\1", text)
+    assert [side.replace("{\\++more++\\}", "{++more++}") for side in (accepted, rejected)] == [new_text(review), OLD]
+
+
+@pytest.mark.parametrize("source", [OLD, OLD.replace("\n", "\r\n").rstrip(), "\ufeff" + OLD * 3])
+def test_a_patch_applies(bench, root, source):
+    review = open_paper(bench, source, "my 论文.md")
+    for edit in (
+        swap("b1", "title", "heading"),
+        Edit(review.manuscript.document.blocks[-1].id, "End.", "insert-after"),
+    ):
+        propose(review, edit)
+    expected = new_text(review)
+    assert inkstand(root, "paper", "export", "my 论文.md", "--to", "patch", "-o", "out.patch").returncode == 0
+    subprocess.run(["git", "apply", "--whitespace=nowarn", "out.patch"], cwd=root, check=True)
+    assert on_disk(review) == expected
+    assert (
+        inkstand(root, "paper", "export", "my 论文.md", "--to", "patch", "-o", "since.patch", "--from", "r1").returncode
+        == 0
+    )
+    assert (root / "since.patch").read_bytes() == (root / "out.patch").read_bytes()
+
+
+def test_an_export_never_overwrites_the_manuscript(review):
+    with refused("invalid_argument"):
+        export(review, "criticmarkup", review.manuscript.path)
+    assert on_disk(review) == OLD
+
+
+def typeset(folder, source):
+    (folder / "t.tex").write_text(source)
+    for _pass in range(2):
+        done = subprocess.run(
+            ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "t.tex"], cwd=folder, capture_output=True
+        )
+        assert done.returncode == 0, done.stdout.decode(errors="replace")[-1500:]
+    return subprocess.check_output(["pdftotext", "t.pdf", "-"], cwd=folder, text=True).split()
+
+
+TEX = r"""\documentclass{article}
+\usepackage{natbib}
+\begin{document}
+\section{Old name}
+We saw $x^2$ in \emph{five} cells~\citep{lee}, % a note
+and 5\% more.
+\input{more}
+\begin{thebibliography}{}
+\bibitem[Lee(2019)]{lee} Lee.
+\bibitem[Kim(2020)]{kim} Kim.
+\end{thebibliography}
+\end{document}
+"""
+MORE = (
+    "\\begin{equation}\\label{e}\na = b\n\\end{equation}\n\nCut this.\n\n\\begin{itemize}\n\\item one\n\\end{itemize}\n"
+)
+
+
+@needs("pdflatex")
+@needs("pdftotext")
+def test_the_latex_export_compiles_and_holds_both_texts(bench, root, tmp_path):
+    review = open_files(bench, {"ms.tex": TEX, "more.tex": MORE}, "ms.tex")
+    changes = [
+        ("Old", "New"),
+        ("saw $x^2$", "found $y_1$"),
+        ("{five}", "{six}"),
+        ("citep{lee}", "citep{kim}"),
+        ("5\\%", "6\\%"),
+    ]
+    changes += [("a = b", "a = c"), ("Cut this.", ""), ("\\item one", "\\item one\n\\item two")]
+    for old, new in changes:
+        propose(review, swap(block_with(review, old), old, new))
+    review.marks.add("r1", Target([block_with(review, "We saw")]), text=NOTE)
+    export(review, "latex", root / "out.tex")
+    marked = (root / "out.tex").read_text()
+    assert {"saw", "found", "50%"} <= set(typeset(root, marked))
+    old = new = TEX.replace("\\input{more}", MORE)
+    for before, after in changes:
+        new = new.replace(before, after)
+    for hidden, source in (("old", new), ("new", old)):
+        assert typeset(root, marked.replace(f"\\INKshow{hidden}true", f"\\INKshow{hidden}false")) == typeset(
+            tmp_path, source
+        )
+
+
+@needs("pdflatex")
+@needs("pdftotext")
+def test_markdown_exports_to_latex_that_compiles(bench, root):
+    source = f"---\nbibliography: r.bib\n---\n\n{OLD}\nSo $x^2$ [@lee] and $\\input{{r.bib}}$.\n\n$$\na = b\n$$\n"
+    review = open_files(bench, {"p.md": source, "r.bib": BIB}, "p.md")
+    for old, new in (("x^2", "y^2"), ("a = b", "a = c"), ("title", "name"), ("| 2", "| 3"), ("two", "two\n- three")):
+        propose(review, swap(block_with(review, old), old, new))
+    review.marks.add("r1", Target(["b3"]), text=NOTE)
+    export(review, "latex", root / "out.tex")
+    words = typeset(root, (root / "out.tex").read_text())
+    assert "(Lee" in words and not any("@misc" in word for word in words)
+
+
+@needs_corpus
+@pytest.mark.parametrize(("folder", "name"), [("joss-starry-process", "paper.md"), ("latex-emcee", "ms.tex")])
+def test_real_papers_export_in_every_format(bench, root, folder, name):
+    review = (copied(folder, root), bench.papers.open(name))[1]
+    propose(review, Edit(review.manuscript.document.outline[1].block_id, "Zebras.", "insert-after"))
+    for to in ("criticmarkup", "latex", "patch"):
+        export(review, to, root / "out")
+        assert "Zebras." in (root / "out").read_text()
+    assert "Formulas stayed as source." in export(review, "docx", root / "out")

@@ -1,0 +1,267 @@
+"""Manuscripts in LaTeX and in several files."""
+
+import re
+import signal
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from inkstand.core.base.errors import InkstandError
+from inkstand.core.paper import latex
+from inkstand.core.paper.edits import Edit
+from inkstand.core.paper.latex_prose import to_markdown
+from inkstand.core.paper.tex import macros_in
+from support.corpus import copied, needs_corpus
+from support.model_server import rewrites
+from support.papers import MODEL, block_with, on_disk, open_files, open_paper, propose, refused, swap
+
+MAIN = r"""\documentclass{article}
+\newcommand{\fig}[1]{Figure~\ref{fig:#1}}
+\newcommand{\dose}{5\,mM}
+\begin{document}
+\section{Intro}\label{s}
+We used \dose{} as in \citet{lee}, % why?
+see \fig{a}.
+
+%\input{unused}
+\input{sub/methods}
+\input{plot.tikz}
+\input{absent}
+
+The end is 50\% near.
+\end{document}
+"""
+FILES = {
+    "ms.tex": MAIN,
+    "sub/methods.tex": "\\section{Methods}\r\nWe grew cells.\r\n"
+    "\\begin{figure}\\caption{A dish.}\\label{fig:a}\\end{figure}",
+    "plot.tikz": "\\begin{tikzpicture}\\end{tikzpicture}\n",
+    "plot.tikz.tex": "Wrong file.\n",
+    "unused.tex": "Never read.\n",
+}
+A_WORD = re.compile(r"(?<= )[a-z]{4,}(?= )|[\u4e00-\u9fff]{4}|(?<=\{)[a-z]{5}(?=\}\n)")
+
+
+def kinds(source):
+    part = latex.parse(source)
+    assert part.source == source
+    assert not "".join([part.lead.lstrip("\ufeff"), *(block.gap for block in part.blocks)]).strip(" \t\r\n")
+    return " ".join(block.kind for block in part.blocks)
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("\\documentclass{a}\n\\odd{x}\n\n\\begin{document}\n\\title{T}\n\nText", "front_matter paragraph"),
+        ("\\section*{A\nb}\n\\label{c}\nText\n% note\nmore", "heading paragraph"),
+        ("Text\n%\n\\begin{align}\na\n\n\\end{align}\n%\nwhere", "paragraph math paragraph"),
+        ("A\\footnote{b\n\nc} d\n\n\\[ x \\]", "paragraph math"),
+        ("\\begin{abstract}\nText\n\\end{abstract}", "heading paragraph"),
+        ("\\begin{verbatim}\n% {\n\n\\end{verbatim}\nText", "code paragraph"),
+        (
+            "\\newcommand{\\be}{\\begin{equation}}\n\nText\n\n\\newcommand{\\ee}{\\end{equation}}",
+            "latex paragraph latex",
+        ),
+        ("\\begin{center}\\begin{tabular}{l}a\\end{tabular}\\end{center}", "table"),
+        ("Open { brace\n\n\\begin{itemize}\n\nText", "paragraph list paragraph"),
+    ],
+)
+def test_latex_blocks(source, expected):
+    assert kinds(source) == expected
+
+
+pieces = [
+    "a",
+    " ",
+    "\n",
+    "\n\n",
+    "\r\n",
+    "%",
+    "\\%",
+    "{",
+    "}",
+    "$",
+    "$$",
+    "\\[",
+    "\\]",
+    "\\",
+    "&",
+    "\\\\",
+    "[",
+    "]",
+    "\\x",
+]
+pieces += [
+    f"\\{edge}{{{name}}}" for edge in ("begin", "end") for name in ("figure", "itemize", "tabular", "verbatim", "q")
+]
+pieces += [
+    "\\section",
+    "\\caption",
+    "\\item",
+    "\\cite",
+    "\\title",
+    "\\emph",
+    "\\newcommand{\\x}",
+    "{\\x\\x}",
+    "\\verb|",
+    "\\'",
+]
+
+
+@settings(max_examples=1500)
+@given(st.lists(st.sampled_from(pieces), max_size=22).map("".join))
+def test_any_latex_is_covered_and_read(source):
+    kinds(source)
+    macros = macros_in((source,))
+    for block in latex.parse(source).blocks:
+        assert isinstance(to_markdown(block.kind, block.text.replace("\r", ""), macros), str)
+        start, end = latex.prose_range(block.kind, block.text) or (0, 0)
+        assert 0 <= start <= end <= len(block.text) + 1
+
+
+def test_inputs_are_read_in_place_and_macros_expanded(bench):
+    review = open_files(bench, FILES, "ms.tex")
+    document = review.manuscript.document
+    assert list(document.parts) == ["ms.tex", "sub/methods.tex", "plot.tikz"]
+    assert [heading.title for heading in document.outline] == ["Intro", "Methods"]
+    assert "absent.tex" in review.manuscript.sources.notices[0]
+    assert [document.prose(block.kind, block.text) for block in document.blocks if block.kind == "paragraph"] == [
+        "We used 5 mM as in @{lee}, see Figure \\ref{fig:a}.",
+        "We grew cells.",
+        "The end is 50% near.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "flags"),
+    [
+        ("We used", "We took", []),
+        ("why?", "ask 3 people", []),
+        ("\\dose{}", "6\\,mM", ["numbers"]),
+        ("{lee}", "{kim}", ["citations"]),
+        ("\\fig{a}", "\\fig{b}", ["figures"]),
+    ],
+)
+def test_latex_is_flagged_like_markdown(bench, old, new, flags):
+    review = open_files(bench, FILES, "ms.tex")
+    assert review.assess(propose(review, swap(block_with(review, old), old, new))).flags == flags
+
+
+@pytest.mark.parametrize("after", ["\\emph{open", "shut}", "\\begin{itemize}", "$x", "\\begin{verbatim}"])
+def test_unbalanced_latex_is_refused(bench, after):
+    review = open_files(bench, FILES, "ms.tex")
+    with refused("invalid_fragment"):
+        propose(review, Edit(block_with(review, "We grew"), after))
+
+
+async def test_a_latex_rewrite_keeps_commands_and_comments_and_takes_captions_as_prose(served, server, root):
+    review = open_files(served, FILES, "ms.tex")
+    server.will(rewrites("We have used [KEEP1] as it is in [CITE2], [KEEP3]see [KEEP4]."), rewrites("One dish."))
+    for words in ("We used", "A dish"):
+        review.accept((await served.rewriter.rewrite(review, block_with(review, words), "Polish.")).proposal.id)
+    assert (root / "ms.tex").read_text() == MAIN.replace("used \\dose{} as", "have used \\dose{} as it is")
+    assert (root / "sub/methods.tex").read_bytes().decode() == FILES["sub/methods.tex"].replace("A dish", "One dish")
+
+
+CHAPTERS = {
+    "book/10.md": "Ten.\n",
+    "book/2.md": "\ufeff# Two\r\n\r\nMove me.",
+    "book/index.md": "First.\n",
+    "book/README.md": "No.",
+}
+
+
+def texts(root):
+    return {name: (root / name).read_bytes().decode() for name in CHAPTERS}
+
+
+def test_a_group_of_edits_across_chapters_is_one_revision(bench, root):
+    review = open_files(bench, CHAPTERS, "book")
+    assert list(review.manuscript.document.parts) == ["book/index.md", "book/2.md", "book/10.md"]
+    review.accept(propose(review, Edit("b3", ""), Edit("b4", "Move me.", "insert-after")).id)
+    assert texts(root) == CHAPTERS | {"book/2.md": "\ufeff# Two", "book/10.md": "Ten.\n\nMove me.\n"}
+    assert review.manuscript.document.file_of("b3") == "book/10.md"
+    review.undo()
+    assert texts(root) == CHAPTERS
+    for name in ("book/2.md", "book/3.md"):
+        with refused("under_review"):
+            bench.workspace.resolve_for_write(name, MODEL)
+
+
+def test_a_deleted_chapter_comes_back_and_an_added_one_is_never_deleted(bench, root):
+    review = open_files(bench, CHAPTERS, "book")
+    (root / "book/2.md").unlink()
+    (root / "book/5.md").write_text("Five.\n")
+    review.undo(bench.papers.review().manuscript.revision)
+    assert (texts(root), (root / "book/5.md").read_text()) == (CHAPTERS, "Five.\n")
+    assert bench.papers.review().manuscript.revision == "r3"
+
+
+DIE_BETWEEN_FILES = """
+import os, signal
+from pathlib import Path
+from inkstand.core.paper import manuscript
+from inkstand.core.workbench import Workbench
+write = manuscript.write_atomic
+def write_and_die(*arguments, **options):
+    write(*arguments, **options)
+    os.kill(os.getpid(), signal.SIGKILL)
+manuscript.write_atomic = write_and_die
+Workbench(Path.cwd(), saved=False).papers.review("book").accept("P1")
+"""
+
+
+def test_a_kill_between_two_files_is_finished(bench, root):
+    review = open_files(bench, CHAPTERS, "book")
+    propose(review, Edit("b1", "One."), Edit("b4", "X."))
+    assert subprocess.run([sys.executable, "-c", DIE_BETWEEN_FILES], cwd=root).returncode == -signal.SIGKILL
+    assert texts(root) == CHAPTERS | {"book/index.md": "One.\n"}
+    assert bench.papers.review().proposal("P1").status == "accepted"
+    assert texts(root) == CHAPTERS | {"book/index.md": "One.\n", "book/10.md": "X.\n"}
+
+
+@needs_corpus
+@pytest.mark.parametrize(
+    ("folder", "name"),
+    [("latex-emcee", "ms.tex"), ("latex-starry-process", "ms.tex"), ("manubot-deep-review", "."), ("zh-thesis", ".")],
+)
+def test_every_file_of_a_real_paper_takes_a_proposal_and_no_other_byte_changes(bench, root, folder, name):
+    def everything():
+        return {path: path.read_bytes() for path in root.rglob("*") if path.is_file() and ".inkstand" not in path.parts}
+
+    copied(folder, root)
+    review = bench.papers.open(name)
+    original, edited = everything(), set()
+    for file, part in review.manuscript.document.parts.items():
+        for block in part.blocks[:: len(part.blocks) // 12 + 1]:
+            words = [word for word in A_WORD.findall(block.text) if block.text.count(word) == 1]
+            if words:
+                review.accept(propose(review, swap(block.id, words[0], "zebra")).id)
+                at = len(part.lead) + sum(len(b.text + b.gap) for b in part.blocks[: part.positions[block.id]])
+                expected = part.source[:at] + part.source[at:].replace(words[0], "zebra", 1)
+                assert everything() == original | {root / file: expected.encode()}
+                review.undo()
+                edited.add(file)
+    assert (everything(), len(review.manuscript.document.parts) - len(edited) <= 1) == (original, True)
+
+
+def test_history_can_be_named_restored_and_compared_with_git(bench, root):
+    review = open_paper(bench, "One.\n\nTwo.\n")
+    git = ["git", "-c", "user.name=T", "-c", "user.email=t@example.org"]
+    for command in (["init", "-q"], ["add", "paper.md"], ["commit", "-qm", "First"]):
+        subprocess.run([*git, *command], cwd=root, check=True)
+    review.name("r1", "submitted")
+    review.edit("r1", "b2", "Three.")
+    assert [[b[::2] for b in review.document_named(name).blocks] for name in ("submitted", "HEAD")] == [
+        [("b1", "One."), ("b2", "Two.")],
+        [("b1", "One."), ("g1", "Two.")],
+    ]
+    assert (review.restore("submitted").id, on_disk(review)) == ("r3", "One.\n\nTwo.\n")
+    review.undo()
+    assert on_disk(review) == "One.\n\nThree.\n"
+    for name in ("nowhere", "--help"):
+        with pytest.raises(InkstandError, match="no revision, name or git commit"):
+            review.document_named(name)
