@@ -9,7 +9,16 @@ from textual.keys import key_to_character
 from inkstand.widgets.bar import Bar, Ends, clicking
 from inkstand.widgets.lines import Run
 
-_NAMES = {"escape": "esc", "up": "↑", "down": "↓", "left": "←", "right": "→", "pagedown": "pgdn", "pageup": "pgup"}
+_NAMES = {
+    "escape": "esc",
+    "up": "↑",
+    "down": "↓",
+    "left": "←",
+    "right": "→",
+    "pagedown": "pgdn",
+    "pageup": "pgup",
+    "plus": "+",
+}
 _ALWAYS_SHOWN = "app.help"
 
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\s+|.", re.DOTALL)
 _WRAPPERS = re.compile(
-    r"\\(?:begin|end)\{(?:equation|align|aligned|gather|multline|eqnarray|split|displaymath)\*?\}"
+    r"\\(?:begin|end)\{(?:equation|align|aligned|gather|multline|eqnarray|split|displaymath|subequations)\*?\}"
     r"|\\label\{[^{}]*\}|\(\\#[^()]*\)|\\nonumber|\\notag|\$\$\s*\{#[^{}]*\}|(?<!\\)\$|(?<!\\)\\[][()]"
 )
 SUPERSCRIPT = dict(
@@ -24,20 +24,25 @@ _ACCENTS = {
     "dot": "\u0307",
 }
 _FONT = re.compile(
-    r"math(?:bf|rm|sf|it|tt|cal|scr)|text(?:bf|rm|it|sf|tt)?|boldsymbol|bm|pmb|ensuremath|xspace|operatorname|mbox"
+    r"intertext|math(?:bbb|bf|rm|sf|it|tt|cal|scr)|text(?:bf|rm|it|sf|tt)?|boldsymbol|bm|pmb|ensuremath|xspace|operatorname|mbox"
 )
+_LAYOUT = {"hspace": 1, "vspace": 1, "phantom": 1, "resizebox": 2, "setstackgap": 2, "fixTABwidth": 1}
+"""Commands that only place things, and how many arguments go with them."""
 _SIZING = re.compile(r"left|right|[bB]igg?[lr]?|displaystyle|limits|rm|!")
 _SYMBOLS = {
     "\\": "\n",
     ",": " ",
     ";": " ",
     " ": " ",
-    "quad": "  ",
-    "qquad": "    ",
+    "quad": "\u2003",
+    "qquad": "\u2003\u2003",
     "|": "‖",
     "mid": "|",
     "top": "⊤",
     "ne": "≠",
+    "gets": "←",
+    "det": "det",
+    "ddagger": "‡",
 }
 _DEEPEST = 30
 _OPEN, _CLOSE = "\ue000", "\ue001"
@@ -52,7 +57,7 @@ def to_unicode(tex: str) -> str:
     text = ""
     while tokens:
         text += _item(tokens, 0)
-    return "\n".join(line.strip() for line in _bracketed(text).split("\n") if line.strip())
+    return "\n".join(re.sub(" {2,}", " ", line.strip()) for line in _bracketed(text).split("\n") if line.strip())
 
 
 def scripted(text: str, table: dict[str, str], mark: str) -> str:
@@ -103,17 +108,28 @@ def _command(name: str, tokens: deque[str], depth: int) -> str:
         return f"{_OPEN}{_grouped(_argument(tokens, depth))}/{_grouped(_argument(tokens, depth))}{_CLOSE}"
     if name == "sqrt" and tokens and tokens[0] != "[":
         return f"{_OPEN}√{_grouped(_argument(tokens, depth))}{_CLOSE}"
+    if name in ("begin", "end"):
+        environment = _argument(tokens, depth)
+        if name == "begin" and environment == "array":
+            _argument(tokens, depth)
+        return ("{ " if name == "begin" else " }") if environment == "cases" else "[ " if name == "begin" else " ]"
     if name in _ACCENTS:
         base = _argument(tokens, depth)
         return unicodedata.normalize("NFC", base + _ACCENTS[name]) if len(base) == 1 else f"{name}({base})"
     if name == "mathbb":
         letter = _argument(tokens, depth)
         return dict(zip("RNZQC", "ℝℕℤℚℂ", strict=True)).get(letter, letter)
-    if _FONT.fullmatch(name) or _SIZING.fullmatch(name):
+    for _dropped in range(_LAYOUT.get(name, 0)):
+        _argument(tokens, depth)
+    if name in _LAYOUT or _SIZING.fullmatch(name):
         return ""
+    if _FONT.fullmatch(name):
+        return (_item(tokens, depth + 1) if tokens and tokens[0] == "{" else "") + "\n" * (name == "intertext")
     from inkstand.core.paper.latex_prose import symbol
 
-    if known := _SYMBOLS.get(name) or (symbol(name) if name.isalpha() else name):
+    if known := _SYMBOLS.get(name) or (
+        symbol(name) or symbol(re.sub("^(?:up|bb|var)", "", name)) if name.isalpha() else name
+    ):
         return known
     text = f"\\{name}"
     while tokens and tokens[0] == "{":

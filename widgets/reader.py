@@ -199,7 +199,15 @@ class Reader(ReviewView):
         elif not self.document.is_latex:
             lines = typeset(block.kind, self._prose(block.kind, text), width, inks)
         elif block.kind in ("latex", "comment"):
-            lines = [clip([(one_line(text, width * 2), inks.faint)], width)]
+            more = text.count("\n")
+            opening = next((line for line in text.split("\n") if line.strip("% \t") and not line.startswith("%")), text)
+            lines = [
+                spread(
+                    [(one_line(opening, width), inks.faint)],
+                    [(_("+{count} lines", count=more) if more > 1 else "", inks.faint)],
+                    width,
+                )
+            ]
         else:
             lines = typeset_all(self._prose(block.kind, text), width, inks, at_start=block.kind == "front_matter")
         for mark, span in self._marks.get(block.id, ()):
@@ -213,7 +221,7 @@ class Reader(ReviewView):
         return lines
 
     def _prose(self, kind: str, text: str) -> str:
-        library = self.review.references.loaded if self.review and kind not in ("code", "front_matter") else None
+        library = self.review.references.loaded if self.review and kind != "front_matter" else None
         return with_labels(self.document.prose(kind, text), library)
 
     def _margin(self, block: Block) -> str:

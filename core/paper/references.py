@@ -42,6 +42,7 @@ class References:
         self._history = manuscript.history
         self._workspace = manuscript.workspace
         self._declared: tuple[Document | None, list[str], tuple[str, ...]] = (None, [], ())
+        self._loading: tuple[object, asyncio.Future[Library]] | None = None
         self._loaded: tuple[object, Library] | None = None
 
     @property
@@ -69,7 +70,9 @@ class References:
         """Like `library`, without holding up the event loop."""
         if not self.is_current:
             key = self._key()
-            self._loaded = key, await asyncio.to_thread(_library, *key)
+            if self._loading is None or self._loading[0] != key:
+                self._loading = key, asyncio.ensure_future(asyncio.to_thread(_library, *key))
+            self._loaded = key, await asyncio.shield(self._loading[1])
         return self.library()
 
     def bind(self, files: Iterable[str]) -> list[str]:
@@ -103,7 +106,7 @@ class References:
         cited: dict[str, list[str]] = {}
         bare: dict[str, list[str]] = {}
         for block in document.blocks:
-            if block.kind not in ("code", "comment", "latex", "definition", "bibliography"):
+            if block.kind not in ("comment", "latex", "definition", "bibliography"):
                 keys, words = _keys_and_words(document.prose(block.kind, block.text))
                 for found, names in ((cited, keys), (bare, words & library.entries.keys())):
                     for name in names:

@@ -47,7 +47,7 @@ class StartView(LineView):
         rows = [
             Row("paper", name, pending.get(name, 0), 0 if is_manuscript(name) else chapters[name]) for name in papers
         ]
-        rows.sort(key=lambda row: (not row.pending, row.name.count("/"), natural_order(row.name)))
+        rows.sort(key=lambda row: (not row.pending, not row.chapters, row.name.count("/"), natural_order(row.name)))
         rows = rows or [Row("none", _("No .md, .qmd, .Rmd or .tex file here. Try: inkstand demo"))]
         if model_label(self._bench.config.settings.model) is None:
             rows.append(Row("model", _("Choose a model. Reading and reviewing work without one.")))

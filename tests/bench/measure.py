@@ -63,11 +63,13 @@ class Terminal:
         )
         os.close(slave)
 
-    def wait_for(self, text):
-        """Milliseconds from the launch until `text` has been written to the screen."""
+    def wait_for(self, text, seconds=None):
+        """Milliseconds from the launch until `text` has been written to the screen; None if not within `seconds`."""
         seen = b""
         while text.encode() not in seen:
-            if not select.select([self.master], [], [], 30)[0]:
+            if not select.select([self.master], [], [], seconds or 30)[0]:
+                if seconds:
+                    return None
                 raise TimeoutError(f"never saw {text!r}")
             seen = seen[-200:] + os.read(self.master, 1 << 16)
         return (time.perf_counter() - self.started) * 1000

@@ -108,7 +108,6 @@ async def test_a_folder_opens_as_one_manuscript(bench, root):
     for number in (1, 2, 10):
         (root / f"{number}.md").write_text(f"Chapter {number}.")
     async with running(bench) as pilot:
-        await pilot.press("G", "k")
         assert "its 3 chapters as one manuscript" in words_on(pilot)
         await pilot.press("enter")
         assert "1.md Chapter 1. 2.md Chapter 2. 10.md Chapter 10." in words_on(pilot)

@@ -40,6 +40,7 @@ def test_chinese_breaks_anywhere_but_before_a_comma():
         (r"$\alpha \leq x_1^2$", "α ≤ x₁²"),
         (r"$x^{n+1} + e^{\pi}$", "xⁿ⁺¹ + e^π"),
         (r"$2\frac{1}{2} = \frac{a}{b}c + \sqrt{x}y - 2\sqrt{z}$", "2(1/2) = (a/b)c + (√x)y - 2√z"),
+        (r"$k_\mathrm{E} \upbeta$", "k_E β"),
         (r"$\frac{a+b}{2}$", "(a+b)/2"),
         (r"$\mathbf{X}^{\top}\sqrt{n}$", "Xᵀ√n"),
         (r"$\mine{x} \in \mathbb{R}$", r"\mine{x} ∈ ℝ"),

@@ -228,7 +228,7 @@ def _special(job: Job, words: str, styles: frozenset[str], display: bool) -> str
         and re.fullmatch(r"[\w./-]+\.(?:pdf|png|jpe?g)", words)
         and job.review.figures.file_for(words, job.after)
     ):
-        return f"\\includegraphics[width=0.8\\linewidth,height=0.4\\textheight,keepaspectratio]{{{words}}}"
+        return f"\\includegraphics[width=0.8\\linewidth,height=0.4\\textheight,keepaspectratio]{{{words}}}\\allowbreak"
     if styles & {"math", "image", "source", "reference"}:
         job.remark(_("Some cross-references, figures or raw markup stayed as source."))
     return None
