@@ -1,16 +1,21 @@
 """Every setting, with its default, range and description."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, model_validator
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
 from inkstand.core.base.i18n import _
 
 HARMLESS = "harmless"
 """Marks the settings that a workspace's file, which may be a stranger's, is allowed to set."""
+AT_ONCE = ("model", "tools", "interface.theme", "prompts")
+"""The sections and settings that take effect when saved."""
+ON_REFRESH = ("capabilities", "mcp_servers")
+"""Those that wait for `/capabilities refresh`. All others wait for a restart."""
+Category = Literal["tools", "mcp", "skills", "bindings"]
 
 
 def _endpoint(url: str) -> str:
@@ -54,6 +59,43 @@ class ToolSettings(Section):
     max_result: int = Field(
         48_000, ge=1000, le=10_000_000, description=_("Characters of a result above which a model gets an excerpt.")
     )
+    statistics: bool = Field(True, description=_("Count which capabilities models use, for adaptive disclosure."))
+
+
+class Rule(Section):
+    availability: Literal["enabled", "closed"] | None = Field(None, description=_("Whether it can be used at all."))
+    disclosure: Literal["full", "on-demand", "adaptive"] | None = Field(
+        None, description=_("How much of it the prompt holds.")
+    )
+
+
+class CapabilitySettings(Section):
+    paused: bool = Field(False, description=_("Ignore every rule, and keep them all."))
+    prompt_bytes: int = Field(
+        4000, ge=1000, le=1_000_000, description=_("Budget for the fixed prompt; an open manuscript adds 1,000.")
+    )
+    schema_bytes: int = Field(4500, ge=0, le=1_000_000, description=_("The most of that budget that schemas take."))
+    directory_bytes: int = Field(1200, ge=0, le=1_000_000, description=_("The most of it that the directory takes."))
+    categories: dict[Category, Rule] = Field(
+        default_factory=dict, description=_("Rules for tools, mcp, skills or bindings.")
+    )
+    sources: dict[str, Rule] = Field(default_factory=dict, description=_("Rules by source, such as a server."))
+    items: dict[str, Rule] = Field(default_factory=dict, description=_("Rules for single capabilities."))
+
+
+class ServerSettings(Section):
+    command: list[str] = Field(default_factory=list, description=_("The program and its arguments."))
+    url: str | None = Field(None, pattern="^https?://", description=_("Or its address, for streamable HTTP."))
+    env: dict[str, SecretStr] = Field(default_factory=dict, description=_("Variables for the program."))
+    headers: dict[str, SecretStr] = Field(default_factory=dict, description=_("Headers for the address."))
+    trusted: bool = Field(False, description=_("Let models call its tools without asking you."))
+    timeout: float = Field(120, ge=1, le=86_400, description=_("Seconds that it may take to start or to answer."))
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if bool(self.command) == bool(self.url):
+            raise ValueError(_("it needs either a command or a url"))
+        return self
 
 
 class ManuscriptSettings(Section):
@@ -73,6 +115,11 @@ class Settings(BaseSettings):
     manuscripts: ManuscriptSettings = Field(default_factory=ManuscriptSettings.model_construct)
     interface: InterfaceSettings = Field(default_factory=InterfaceSettings.model_construct)
     keymap: dict[str, str] = Field(default_factory=dict, description=_("Keys by action id, comma-separated."))
+    capabilities: CapabilitySettings = Field(default_factory=CapabilitySettings.model_construct)
+    mcp_servers: dict[Annotated[str, Field(pattern="^[A-Za-z][A-Za-z0-9_-]{0,31}$")], ServerSettings] = Field(
+        default_factory=dict, description=_("MCP servers to mount, by name.")
+    )
+    prompts: dict[str, str] = Field(default_factory=dict, description=_("Your own guidance, by slot."))
 
     @classmethod
     def settings_customise_sources(
