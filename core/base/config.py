@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,8 @@ from inkstand.core.base.text import BOM, read_text
 from inkstand.core.base.workspace import SETTINGS_FILE, Workspace
 
 Key = tuple[str, ...]
+Values = Mapping[Any, object]
+"""By key, dotted or in parts."""
 _MAX_BYTES = 1_000_000
 _ENGINE_KEYS = {("model", name) for name in ("url", "file", "name", "api_key")}
 
@@ -28,6 +31,17 @@ def fields(model: type[BaseModel] = Settings, prefix: Key = ()) -> Iterator[tupl
             yield from fields(field.annotation, (*prefix, name))
         else:
             yield (*prefix, name), field
+
+
+def key_of(name: str | Key) -> Key:
+    if not isinstance(name, str):
+        return name
+    # An action's id has a dot of its own.
+    return tuple(name.split(".", 1 if name.startswith("keymap.") else -1))
+
+
+def is_secret(key: Key) -> bool:
+    return not {"api_key", "env", "headers"}.isdisjoint(key)
 
 
 def bounds(field: FieldInfo) -> tuple[float, float] | None:
@@ -49,37 +63,68 @@ class Config:
         self.user_file = config_folder() / "config.toml"
         self.workspace_file = workspace.root / SETTINGS_FILE
         self._flags = dict(flags or {})
-        self._chosen: dict[str, object] = {}
+        self._chosen: dict[Key, object] = {}
         self._fields = dict(fields())
         self.reload()
 
     def reload(self) -> None:
-        self.settings, self.origins, self.notices = self._merge(read_toml(self.user_file))
+        user = read_toml(self.user_file)
+        # What was saved here gives way to a later change in the file.
+        in_file = dict(leaves(user))
+        self._chosen = {key: value for key, value in self._chosen.items() if in_file.get(key) == value}
+        self.settings, self.origins, self.notices = self._merge(user)
 
-    def save(self, values: Mapping[str, object]) -> None:
-        """Write dotted keys to the user's file, keeping its comments. None removes a key.
+    def overrides(self) -> dict[Key, str]:
+        """The settings that something other than the user's file sets at each start, and what does."""
+        layers = self._overrides()[:-1]
+        return {key: origin for origin, layer in layers for key in self._allowed(origin, layer, [])}
+
+    def understand(self, dotted: str, text: str) -> object:
+        """The value that `text` means for a setting: as TOML if the setting takes that, or else as it stands."""
+        if self._field(key_of(dotted)) is None:
+            message = _("{key} is not a setting. inkstand config lists them.", key=dotted)
+            raise InkstandError("bad_setting", message)
+        with suppress(tomllib.TOMLDecodeError, InkstandError):
+            value = tomllib.loads(f"value = {text}")["value"]
+            self._edited({dotted: value})
+            return value
+        self._edited({dotted: text})
+        return text
+
+    def save(self, values: Values) -> None:
+        """Write values to the user's file, keeping its comments. None removes a key.
 
         What is saved also takes effect in this process, whichever layer had set it before.
         """
-        import tomlkit
-
         with os_errors(_("Cannot save {path}", path=self.user_file)), locked(make_private(state_folder())):
             make_private(self.user_file.parent)
-            self._merge(read_toml(self.user_file))
-            document = tomlkit.parse(_source(self.user_file))
-            for dotted, value in values.items():
-                section, name = dotted.split(".", 1)
-                if value is not None:
-                    document.setdefault(section, tomlkit.table())[name] = value
-                elif section in document:
-                    document.setdefault(section, tomlkit.table()).pop(name, None)
-            self._merge(document.unwrap(), only_user=True)
-            write_atomic(self.user_file, [document.as_string().encode()], new_mode=0o600)
-        self._chosen.update(values)
+            write_atomic(self.user_file, [self._edited(values).encode()], new_mode=0o600)
+        self._chosen.update((key_of(key), value) for key, value in values.items())
         self.reload()
 
-    def _merge(self, user: dict[str, Any], *, only_user: bool = False) -> tuple[Settings, dict[Key, str], list[str]]:
-        layers = [(str(self.user_file), user), *([] if only_user else self._overrides())]
+    def _edited(self, values: Values) -> str:
+        """The user's file with these changes. Raises if it is damaged now, or would be."""
+        import tomlkit
+
+        self._merge(read_toml(self.user_file))
+        # Under dotted keys, tomlkit puts a new header where it takes in its neighbours. An inline table cannot.
+        for inline in (False, True):
+            document = tomlkit.parse(_source(self.user_file))
+            for key, value in values.items():
+                _put(document, key_of(key), value, inline=inline)
+            self._merge(meant := document.unwrap(), changing=True)
+            with suppress(tomllib.TOMLDecodeError):
+                if dict(leaves(tomllib.loads(text := document.as_string()))) == dict(leaves(meant)):
+                    return text
+        raise InkstandError("bad_setting", _("That change to {path} must be made by hand.", path=self.user_file))
+
+    def _merge(self, user: dict[str, Any], *, changing: bool = False) -> tuple[Settings, dict[Key, str], list[str]]:
+        """While `changing`, `user` is not on disk yet, and is checked by itself."""
+        layers = (
+            [(_("this change, which was not saved"), user)]
+            if changing
+            else [(str(self.user_file), user), *self._overrides()]
+        )
         values: dict[Key, object] = {}
         origins: dict[Key, str] = {}
         notices: list[str] = []
@@ -90,13 +135,7 @@ class Config:
                 values = {key: value for key, value in values.items() if key not in _ENGINE_KEYS}
             values.update(allowed)
             origins.update(dict.fromkeys(allowed, origin))
-        nested: dict[str, Any] = {}
-        for key, value in values.items():
-            if value is not None:
-                table = nested
-                for part in key[:-1]:
-                    table = table.setdefault(part, {})
-                table[key[-1]] = value
+        nested = _nested({key: value for key, value in values.items() if value is not None})
         try:
             return Settings(**nested), origins, notices
         except ValidationError as error:
@@ -116,12 +155,12 @@ class Config:
 
     def _allowed(self, origin: str, layer: Mapping[str, Any], notices: list[str]) -> dict[Key, object]:
         allowed: dict[Key, object] = {}
-        for key, value in _leaves(layer):
+        for key, value in leaves(layer):
             field = self._field(key)
             name = ".".join(key)
             if key[0] == "keymap" and len(key) > 2:
                 key = (key[0], ".".join(key[1:]))  # An action's id has a dot, which TOML reads as nesting.
-            if origin == str(self.workspace_file) and (field is None or HARMLESS not in field.metadata):
+            if origin == str(self.workspace_file) and not _is_harmless(key, field, value):
                 notices.append(_("{origin}: a workspace cannot set {key}; it was ignored.", origin=origin, key=name))
             elif field is None:
                 notices.append(_("{origin}: {key} is not a setting; it was ignored.", origin=origin, key=name))
@@ -134,13 +173,13 @@ class Config:
 
     def _explain(self, error: ValidationError, origins: dict[Key, str]) -> InkstandError:
         fault = error.errors()[0]
-        place = tuple(map(str, fault["loc"]))
+        place = tuple(str(part) for part in fault["loc"] if part != "[key]")
         key = next(key for key in origins if key[: len(place)] == place[: len(key)])
         field = self._field(key)
         reason = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
         if field and (limits := bounds(field)):
             reason = _("it should be a number from {low} to {high}", low=limits[0], high=limits[1])
-        shown = "…" if key[-1] == "api_key" else repr(fault["input"])
+        shown = "…" if is_secret(key) or isinstance(fault["input"], dict) else repr(fault["input"])
         message = _(
             "Bad setting in {origin}: {key} is {value}, but {reason}.",
             origin=origins[key],
@@ -151,6 +190,31 @@ class Config:
         return InkstandError("bad_setting", message)
 
 
+def _is_harmless(key: Key, field: FieldInfo | None, value: object) -> bool:
+    closes = key[0] == "capabilities" and key[3:] == ("availability",) and value == "closed"
+    return field is not None and (closes or HARMLESS in field.metadata)
+
+
+def _put(table: Any, key: Key, value: object, *, inline: bool) -> None:
+    """Set a key in a TOML document, or remove it along with the tables that this leaves bare."""
+    import tomlkit
+    from tomlkit.items import InlineTable
+
+    name, rest = key[0], key[1:]
+    if not rest and value is None:
+        table.pop(name, None)
+    elif not rest:
+        table[name] = value
+    elif isinstance(table.get(name), Mapping):
+        _put(table[name], rest, value, inline=inline)
+        if not table[name] and "#" not in tomlkit.dumps({name: table[name]}):
+            del table[name]
+    elif value is not None:
+        inner = tomlkit.inline_table() if inline or isinstance(table, InlineTable) else tomlkit.table(len(rest) > 1)
+        _put(inner, rest, value, inline=inline)
+        table[name] = inner
+
+
 def _engine_in(values: Mapping[Key, object]) -> object:
     return values.get(("model", "url")) or values.get(("model", "file"))
 
@@ -159,17 +223,22 @@ def _source(path: Path) -> str:
     return read_text(path, _MAX_BYTES).removeprefix(BOM) if path.exists() else ""
 
 
-def _nested(dotted: Mapping[str, object]) -> dict[str, Any]:
+def _nested(values: Values) -> dict[str, Any]:
     nested: dict[str, Any] = {}
-    for key, value in dotted.items():
-        section, _dot, name = key.partition(".")
-        nested.setdefault(section, {})[name] = value
+    for key, value in values.items():
+        *parents, name = key_of(key)
+        table = nested
+        for part in parents:
+            if not isinstance(table.get(part), dict):
+                table[part] = {}
+            table = table[part]
+        table[name] = value
     return nested
 
 
-def _leaves(table: Mapping[str, Any], prefix: Key = ()) -> Iterator[tuple[Key, object]]:
+def leaves(table: Mapping[str, Any], prefix: Key = ()) -> Iterator[tuple[Key, object]]:
     for name, value in table.items():
         if isinstance(value, Mapping):
-            yield from _leaves(value, (*prefix, name))
+            yield from leaves(value, (*prefix, name))
         else:
             yield (*prefix, name), value
