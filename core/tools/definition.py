@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict
 
 from inkstand.core.base.caller import Caller
 from inkstand.core.tools.approval import Request
+from inkstand.core.tools.repair import repair
 from inkstand.core.tools.schema import Schema, inline, portable, signature
 
 
@@ -26,6 +27,8 @@ class Call:
     caller: Caller
     page: int
     """How many characters of text the caller can take at once."""
+    added: int = 0
+    """The most bytes that the pipeline will add to the result, in notes of repair."""
 
 
 @dataclass(frozen=True)
@@ -70,3 +73,8 @@ class Tool(Generic[A]):
     @property
     def signature(self) -> str:
         return signature(self.name, self.schema)
+
+    def parse(self, given: Any, *, lenient: bool) -> tuple[A, list[str]]:
+        """The checked arguments, and a note for each repair."""
+        shaped, notes = repair(self.exact_schema, given) if lenient else (given, [])
+        return self.arguments.model_validate(shaped), notes

@@ -1,9 +1,10 @@
-"""The one way through for every call: repair, validate, approve, run, record, excerpt."""
+"""The one way through for every call: policy, repair, validate, approve, run, record, excerpt."""
 
 import asyncio
 import json
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from typing import Any
 
 from pydantic import Field, ValidationError
@@ -15,11 +16,17 @@ from inkstand.core.base.events import Events, Notice
 from inkstand.core.base.i18n import _
 from inkstand.core.base.log import report_fault
 from inkstand.core.base.sessions import Session
+from inkstand.core.base.settings import Category
 from inkstand.core.base.text import one_line
 from inkstand.core.tools.approval import Approvals, Request
+from inkstand.core.tools.capability import CapabilitiesChanged, Capability, tool_capability
 from inkstand.core.tools.definition import A, Arguments, Call, Result, Tool
 from inkstand.core.tools.excerpts import excerpt, output_read_tool
-from inkstand.core.tools.repair import Malformed, parse_json, repair
+from inkstand.core.tools.policy import Policy, Target, chain
+from inkstand.core.tools.repair import Malformed, parse_json
+from inkstand.core.tools.usage import Usage
+
+BUILT_IN = "inkstand"
 
 
 @dataclass(frozen=True)
@@ -37,7 +44,12 @@ class ToolCall(Arguments):
 class Pipeline:
     def __init__(self, config: Config, events: Events, session: Session, approvals: Approvals) -> None:
         self.tools: dict[str, Tool[Any]] = {}
-        """By name, in the order they were added, which the prompt relies on."""
+        """By name, in the order they were added, which the prompt relies on. Closed ones are here too."""
+        self.policy = Policy(config, events, session)
+        self.usage = Usage(config, events, session)
+        self.reach: Callable[[str], Awaitable[None]] | None = None
+        """Asked about a name that is not known, which may be that of a server's tool that is still to come."""
+        self._origins: dict[str, tuple[Category, str]] = {}
         self._config = config
         self._events = events
         self._session = session
@@ -47,8 +59,24 @@ class Pipeline:
         relay = Tool("tool_call", _("Call any other tool by name."), ToolCall, self._relay, example, full=True)
         self.add([relay, output_read_tool(session)])
 
-    def add(self, tools: Iterable[Tool[Any]]) -> None:
-        self.tools.update((tool.name, tool) for tool in tools)
+    def add(self, tools: Iterable[Tool[Any]], source: str = BUILT_IN, category: Category = "tools") -> None:
+        """`source` is the name under which the person can close them all."""
+        for tool in tools:
+            self.tools[tool.name] = tool
+            self._origins[tool.name] = (category, source)
+        self._events.publish(CapabilitiesChanged())
+
+    def withdraw(self, category: Category, source: str, *, then: Iterable[Tool[Any]] = ()) -> None:
+        """Take a source's tools away, and put others in their place."""
+        for name in [name for name, origin in self._origins.items() if origin == (category, source)]:
+            del self.tools[name], self._origins[name]
+        self.add(then, source, category)
+
+    def enabled(self) -> dict[str, Tool[Any]]:
+        return {name: tool for name, tool in self.tools.items() if not self.policy.is_closed(self._targets(name))}
+
+    def capabilities(self) -> Iterator[Capability]:
+        return (tool_capability(tool, *self._origins[name]) for name, tool in self.tools.items())
 
     async def call(self, name: str, arguments: object, caller: Caller, *, page: int | None = None) -> Result:
         """Never raises for a bad call: a refusal is a result. `arguments` may be JSON text.
@@ -60,20 +88,36 @@ class Pipeline:
         try:
             result = await self._run(name, arguments, call)
         except Exception as error:
-            result = _refusal(error)
+            result = refusal(error)
         return self._record(name, arguments, call, result)
 
     async def _relay(self, call: Call, arguments: ToolCall) -> Result:
         return await self._run(arguments.name, arguments.arguments, call)
 
-    async def _run(self, name: str, raw: object, call: Call) -> Result:
-        tool = self.tools.get(name)
-        if tool is None:
+    def _targets(self, name: str) -> list[Target]:
+        return chain(*self._origins[name], name)
+
+    def _require(self, name: str) -> Tool[Any]:
+        if name not in self.tools:
+            near = get_close_matches(name[:100], self.enabled(), cutoff=0.5)
             message = _(
-                "There is no tool {name}. The tools are: {names}.", name=one_line(name), names=", ".join(self.tools)
+                "There is no tool {name}. Nothing changed. Try {others}.",
+                name=one_line(name),
+                others=", ".join(dict.fromkeys([*near, "capabilities_search"])),
             )
             raise InkstandError("not_found", message)
+        self.policy.require_open(self._targets(name))
+        return self.tools[name]
+
+    async def _run(self, name: str, raw: object, call: Call) -> Result:
+        if name not in self.tools and self.reach:
+            await self.reach(name)
+        tool = self._require(name)
         arguments, notes = self._validate(tool, raw)
+        if not call.caller.is_person:
+            self.usage.count(name)
+        if notes:
+            call = replace(call, added=call.added + len(json.dumps({"repaired": notes})) + 2)
         request = None if call.caller.is_person else tool.approval(arguments)
         if request:
             result = await self._run_when_approved(tool, arguments, call, request)
@@ -86,15 +130,12 @@ class Pipeline:
 
     def _validate(self, tool: Tool[A], raw: Any) -> tuple[A, list[str]]:
         lenient = self._config.settings.tools.repair
-        notes: list[str] = []
         try:
             if isinstance(raw, str):
                 raw = parse_json(raw, lenient=lenient) if raw.strip() else None
-            shaped = {} if raw is None else raw
-            if lenient:
-                shaped, notes = repair(tool.exact_schema, shaped)
-            json.dumps(shaped, ensure_ascii=False, default=repr).encode()
-            return tool.arguments.model_validate(shaped), notes
+            arguments, notes = tool.parse({} if raw is None else raw, lenient=lenient)
+            json.dumps(arguments.model_dump(), ensure_ascii=False, default=repr, skipkeys=True).encode()
+            return arguments, notes
         except Malformed as error:
             fault = str(error)
         except UnicodeEncodeError:
@@ -106,18 +147,20 @@ class Pipeline:
                 f"{'.'.join(map(str, item['loc'])) or 'arguments'}: {item['msg'].removeprefix('Value error, ')}"
                 for item in error.errors()[:4]
             )
+        has_example = tool.example or not tool.schema.get("required")
         message = _(
             "Bad call to {name}: {fault}. Nothing changed. Received: {shape}. A correct call: {example}",
             name=tool.name,
             fault=one_line(fault, 400),
             shape=one_line(_shape(raw), 240),
-            example=json.dumps(tool.example, ensure_ascii=False),
+            example=json.dumps(tool.example, ensure_ascii=False) if has_example else tool.signature,
         )
         raise InkstandError("invalid_argument", message)
 
     async def _run_when_approved(self, tool: Tool[A], arguments: A, call: Call, request: Request) -> Result:
         async def approved() -> Result:
             await self._approvals.require(call.caller, request)
+            self._require(tool.name)
             if tool.approval(arguments) != request:
                 message = _("What was asked changed while the person decided. Nothing changed. Ask again.")
                 raise InkstandError("stale", message)
@@ -127,7 +170,7 @@ class Pipeline:
             del self._awaiting[key]
             if not task.cancelled():
                 error = task.exception()
-                self._record(tool.name, arguments.model_dump(), call, _refusal(error) if error else task.result())
+                self._record(tool.name, arguments.model_dump(), call, refusal(error) if error else task.result())
 
         if call.caller.patience is None:
             return await approved()
@@ -160,7 +203,7 @@ class Pipeline:
         return result
 
 
-def _refusal(error: BaseException) -> Result:
+def refusal(error: BaseException) -> Result:
     if not isinstance(error, InkstandError):
         error = InkstandError("internal_error", report_fault(error))
     return Result(f"{error.code}: {error.message}", error.data)
