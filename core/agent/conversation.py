@@ -17,6 +17,7 @@ Message = dict[str, Any]
 The role `notice` is for the person alone.
 """
 _SENT_KEYS = ("role", "content", "tool_calls", "tool_call_id")
+UNANSWERED = _("Interrupted; it may not have run.")
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,6 @@ def _answered(messages: list[Message]) -> Iterator[Message]:
             waiting = waiting[1:]
         else:
             for call_id in waiting:
-                yield {"role": "tool", "tool_call_id": call_id, "content": _("Interrupted; it may not have run.")}
+                yield {"role": "tool", "tool_call_id": call_id, "content": UNANSWERED}
             waiting = [call["id"] for call in message.get("tool_calls", ())]
         yield message

@@ -6,11 +6,12 @@ from collections import Counter
 from contextlib import suppress
 from typing import Any
 
+from inkstand.core.agent import texts
 from inkstand.core.agent.attachments import attachments
 from inkstand.core.agent.budget import estimate, page_size, prompt_limit
 from inkstand.core.agent.compaction import compact
 from inkstand.core.agent.conversation import Conversation, Message, Working
-from inkstand.core.agent.prompt import system_message, tool_schemas
+from inkstand.core.agent.prompt import Layout, Prompt
 from inkstand.core.base.caller import Caller
 from inkstand.core.base.config import Config
 from inkstand.core.base.errors import InkstandError
@@ -36,6 +37,7 @@ class Agent:
         pipeline: Pipeline,
         models: Models,
         papers: Papers,
+        prompt: Prompt,
     ) -> None:
         self.conversation = conversation
         self._config = config
@@ -43,6 +45,8 @@ class Agent:
         self._pipeline = pipeline
         self._models = models
         self._papers = papers
+        self._prompt = prompt
+        self._say = prompt.slots.use
         self._one_at_a_time = asyncio.Lock()
         self._told_of_no_tools = False
         self._undercount = 1.0
@@ -53,20 +57,24 @@ class Agent:
         async with self._one_at_a_time:
             try:
                 self._events.publish(Working(_("waiting for the model")))
+                await self._prompt.catalogue.settle()
                 await self._ask(request, block_id)
                 return await self._work()
             finally:
                 self._events.publish(Working(""))
 
     async def compact(self) -> None:
-        compact(self.conversation, await self._room(), self._papers.state())
+        compact(self.conversation, await self._room(), self._state())
+
+    def _state(self) -> list[str]:
+        return [*self._papers.state(), *self._prompt.state()]
 
     async def _ask(self, request: str, block_id: str | None) -> None:
         context = await self._models.context()
         parts = [request, *attachments(request, self._papers.workspace, page_size(context))]
         if name := self._papers.open_name:
             place = _(", at block {id}", id=block_id) if block_id else ""
-            parts.append(_("(Open manuscript: {name}{place})", name=name, place=place))
+            parts.append(self._say(texts.OPEN_MANUSCRIPT, name=name, place=place))
         content = "\n\n".join(parts)
         if estimate(content) > await self._room() * 0.8:
             message = _("That request is too long for the model's context of {size} tokens. Shorten it.", size=context)
@@ -85,9 +93,7 @@ class Agent:
                 empty_replies += 1
                 if empty_replies > _MOST_EMPTY_REPLIES:
                     raise InkstandError("empty_reply", _("The model gave three empty replies. Try asking another way."))
-                nudge = (
-                    _smaller_call() if reply.finish == "length" else _("Your reply was empty. Answer, or call a tool.")
-                )
+                nudge = self._say(texts.BROKEN_CALL if reply.finish == "length" else texts.EMPTY_REPLY)
                 self.conversation.add({"role": "user", "content": nudge, "shown": ""})
                 continue
             empty_replies = 0
@@ -112,11 +118,9 @@ class Agent:
         text, key = result.text, (call.name, stored or call.arguments)
         failures[key] = failures[key] + 1 if result.error_code else 0
         if stored is None:
-            text += "\n" + _smaller_call()
+            text += "\n" + self._say(texts.BROKEN_CALL)
         if failures[key] >= _HINT_AT:
-            text += "\n" + _(
-                "This same call has failed {count} times. Change it, or tell the person.", count=failures[key]
-            )
+            text += "\n" + self._say(texts.REPEATED_FAILURE, count=failures[key])
         shown = {"name": call.name, "arguments": call.arguments, "failed": bool(result.error_code)}
         self.conversation.add({"role": "tool", "tool_call_id": call.id, "content": text} | shown)
         if failures[key] >= _STOP_AT:
@@ -127,31 +131,37 @@ class Agent:
         """One reply, compacting beforehand if the history is near the limit, and again if the server says so."""
         handled: set[str] = set()
         while True:
+            if changes := self._prompt.announce((await self._models.info()).supports_tools):
+                self.conversation.add({"role": "user", "content": changes, "shown": ""})
             room = await self._room()
             if estimate(self.conversation.to_send()) > room:
-                compact(self.conversation, room, self._papers.state())
-            request = await self._fixed_part()
+                compact(self.conversation, room, self._state())
+            layout = await self._fixed_part()
+            request = layout.request
             request["messages"] += self.conversation.to_send()
             try:
-                reply = await self._stream(request)
+                reply = await self._stream(request, layout)
             except InkstandError as error:
                 if error.code in handled or error.code not in ("context_overflow", "no_tool_support"):
                     raise
                 handled.add(error.code)
                 if error.code == "context_overflow":
-                    compact(self.conversation, min(room, estimate(request["messages"][1:])), self._papers.state())
+                    compact(self.conversation, min(room, estimate(request["messages"][1:])), self._state())
                 continue
             if reply.tokens:
                 sent = estimate(request) + estimate([reply.text, reply.reasoning, *(c.arguments for c in reply.calls)])
                 self._undercount = min(max(1.0, reply.tokens / sent), 2.0)
             return reply
 
-    async def _stream(self, request: dict[str, Any]) -> Reply:
+    async def _stream(self, request: dict[str, Any], layout: Layout) -> Reply:
         latest = Reply()
+        received = False
 
         def show(reply: Reply) -> None:
-            nonlocal latest
-            latest = reply
+            nonlocal latest, received
+            if not received:
+                self._prompt.record(layout)
+            latest, received = reply, True
             activity = _("writing") if reply.text or reply.calls else _("thinking")
             if reply.prompt_read is not None and reply.prompt_read < 1:
                 activity = _("reading the prompt, {share:.0%}", share=reply.prompt_read)
@@ -159,34 +169,31 @@ class Agent:
 
         self._events.publish(Working(_("reading the prompt")))
         try:
-            return await self._models.chat(request, show)
+            reply = await self._models.chat(request, show)
         except asyncio.CancelledError:
             with suppress(InkstandError):
                 if latest.text.strip():
                     self.conversation.add({"role": "assistant", "content": latest.text, "reasoning": latest.reasoning})
                 self._notice(_("Interrupted."))
             raise
+        if not received:
+            self._prompt.record(layout)
+        return reply
 
-    async def _fixed_part(self) -> dict[str, Any]:
-        if (await self._models.info()).supports_tools:
-            tools = self._pipeline.tools.values()
-            return {"messages": [system_message(tools)], "tools": tool_schemas(tools)}
-        if not self._told_of_no_tools:
+    async def _fixed_part(self) -> Layout:
+        with_tools = (await self._models.info()).supports_tools
+        if not (with_tools or self._told_of_no_tools):
             self._told_of_no_tools = True
             self._notice(_("This model cannot call tools, so it can only talk. Rewrites (R in the reader) still work."))
-        return {"messages": [system_message(())]}
+        return self._prompt.fixed(with_tools)
 
     async def _room(self) -> int:
         """Estimated tokens that the history may take."""
         limit = prompt_limit(await self._models.context())
-        return int(limit / self._undercount) - estimate(await self._fixed_part())
+        return int(limit / self._undercount) - estimate((await self._fixed_part()).request)
 
     def _notice(self, text: str) -> None:
         self.conversation.add({"role": "notice", "content": text})
-
-
-def _smaller_call() -> str:
-    return _("Your call was cut off or broken, and was not run. Send a smaller, complete one.")
 
 
 def _storable(arguments: str) -> str | None:

@@ -1,0 +1,106 @@
+"""The slots that turns, rewrites and the MCP server send."""
+
+from inkstand.core.agent.conversation import UNANSWERED
+from inkstand.core.base.i18n import _
+from inkstand.core.tools.slots import Slot
+
+ROLE = Slot(
+    "role",
+    "system",
+    "guidance",
+    _("In every turn"),
+    _("You help a researcher in Inkstand, on their own machine. Be brief. Never invent data or citations."),
+    needs_tools=False,
+)
+CONDUCT = Slot(
+    "conduct",
+    "system",
+    "guidance",
+    _("If the model can call tools"),
+    _("Read before you propose. Only the author changes a manuscript; you propose."),
+)
+CONTRACTS = Slot("contracts", "system", "generated", _("If a skill or binding is disclosed in full"))
+DIRECTORY = Slot("directory", "system", "generated", _("If anything is on demand"))
+SCHEMAS = Slot("schemas", "tools", "generated", _("If a tool is disclosed in full"))
+EMPTY_REPLY = Slot(
+    "empty_reply",
+    "conversation",
+    "guidance",
+    _("After an empty reply"),
+    _("Your reply was empty. Answer, or call a tool."),
+)
+BROKEN_CALL = Slot(
+    "broken_call",
+    "conversation",
+    "protocol",
+    _("After a call that was cut off"),
+    _("Your call was cut off or broken, and was not run. Send a smaller, complete one."),
+)
+REPEATED_FAILURE = Slot(
+    "repeated_failure",
+    "conversation",
+    "protocol",
+    _("Once the same call has failed three times"),
+    _("This same call has failed {count} times. Change it, or tell the person."),
+    dynamic=True,
+)
+OPEN_MANUSCRIPT = Slot(
+    "open_manuscript",
+    "conversation",
+    "generated",
+    _("After your request, while a manuscript is open"),
+    _("(Open manuscript: {name}{place})"),
+    dynamic=True,
+)
+CHANGES = Slot(
+    "changes",
+    "conversation",
+    "generated",
+    _("Once, after capabilities or guidance have changed"),
+    _("(Changed since the start:\n{changes})"),
+    dynamic=True,
+)
+REWRITE = Slot(
+    "rewrite",
+    "rewrite",
+    "guidance",
+    _("In every rewrite"),
+    _("You edit one passage of a scientific paper as instructed. Keep its language, meaning and numbers."),
+)
+REWRITE_FORMAT = Slot(
+    "rewrite_format",
+    "rewrite",
+    "protocol",
+    _("In every rewrite"),
+    _('Reply with a JSON object whose "text" holds all of the passage after your edits.'),
+)
+FOR_CLIENTS = Slot(
+    "instructions",
+    "mcp",
+    "protocol",
+    _("To an MCP client, when it connects"),
+    _(
+        "This is Inkstand, {whose} Open a manuscript with paper_open, read it with paper_read and suggest "
+        "changes with paper_propose. The author sees proposals in their workbench, and only they accept them."
+    ),
+    dynamic=True,
+)
+ALL = (
+    ROLE,
+    CONDUCT,
+    CONTRACTS,
+    DIRECTORY,
+    SCHEMAS,
+    EMPTY_REPLY,
+    BROKEN_CALL,
+    Slot("unanswered", "conversation", "protocol", _("For a call that was left without a result"), UNANSWERED),
+    REPEATED_FAILURE,
+    OPEN_MANUSCRIPT,
+    CHANGES,
+    Slot("attachments", "conversation", "generated", _("For each @file: its start, or a profile"), dynamic=True),
+    Slot("summary", "conversation", "generated", _("In place of old turns, once compacted"), dynamic=True),
+    REWRITE,
+    REWRITE_FORMAT,
+    Slot("passage", "rewrite", "generated", _("In every rewrite: the text and your instruction"), dynamic=True),
+    FOR_CLIENTS,
+)
