@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from inkstand.core.agent.conversation import Conversation
 from inkstand.core.base.config import Config
@@ -15,10 +15,13 @@ from inkstand.core.paper.papers import Papers
 from inkstand.core.tools.approval import Approvals
 
 if TYPE_CHECKING:
+    from inkstand.core.agent.prompt import Prompt
     from inkstand.core.agent.rewrite import Rewriter
     from inkstand.core.agent.turn import Agent
     from inkstand.core.model.models import Models
+    from inkstand.core.tools.capabilities import Capabilities
     from inkstand.core.tools.pipeline import Pipeline
+    from inkstand.core.tools.slots import Slots
 
 
 class Workbench:
@@ -61,8 +64,45 @@ class Workbench:
 
         pipeline = Pipeline(self.config, self.events, self.session, self.approvals)
         if self.config.settings.manuscripts.enabled:
-            pipeline.add(PaperTools(self.papers).definitions())
+            pipeline.add(PaperTools(self.papers).definitions(), "paper")
+        self._equip(pipeline)
         return pipeline
+
+    def _equip(self, pipeline: "Pipeline") -> None:
+        from inkstand.core.tools.capabilities import Capabilities
+
+        def http(url: str, **options: Any) -> object:
+            from inkstand.core.model.client import http_client
+
+            return http_client(url, **options)
+
+        self._capabilities = Capabilities(self.workspace, self.config, self.events, pipeline, http)
+        self._closing.push_async_callback(self._capabilities.close)
+
+    @property
+    def capabilities(self) -> "Capabilities":
+        self.pipeline  # noqa: B018 - built together, since search and skills are tools too
+        return self._capabilities
+
+    @cached_property
+    def slots(self) -> "Slots":
+        from inkstand.core.agent import texts
+        from inkstand.core.tools.slots import Slots
+
+        slots = Slots(self.config)
+        slots.register(*texts.ALL)
+        return slots
+
+    @cached_property
+    def prompt(self) -> "Prompt":
+        from inkstand.core.agent.prompt import Prompt
+
+        catalogue = self.capabilities.catalogue
+        return Prompt(catalogue, self.slots, self.session, self.events, lambda: self.papers.open_name is not None)
+
+    def refresh_capabilities(self) -> None:
+        self.capabilities.refresh()
+        self.prompt.refresh()
 
     @cached_property
     def models(self) -> "Models":
@@ -76,13 +116,13 @@ class Workbench:
     def agent(self) -> "Agent":
         from inkstand.core.agent.turn import Agent
 
-        return Agent(self.config, self.events, self.conversation, self.pipeline, self.models, self.papers)
+        return Agent(self.config, self.events, self.conversation, self.pipeline, self.models, self.papers, self.prompt)
 
     @cached_property
     def rewriter(self) -> "Rewriter":
         from inkstand.core.agent.rewrite import Rewriter
 
-        return Rewriter(self.models)
+        return Rewriter(self.models, self.slots)
 
     async def _choose_model(self) -> None:
         if self.choose_model:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
+from inkstand.core.agent import texts
 from inkstand.core.agent.budget import estimate
 from inkstand.core.base.caller import Caller
 from inkstand.core.base.diff import words
@@ -22,6 +23,7 @@ from inkstand.core.paper.review import Review
 from inkstand.core.paper.shield import Damaged, shield, with_emphasis_of
 from inkstand.core.paper.wrapping import rewrap, unwrap
 from inkstand.core.tools.repair import Malformed, parse_json
+from inkstand.core.tools.slots import Slots
 
 _SCHEMA = {
     "type": "object",
@@ -56,8 +58,9 @@ class Rewritten:
 
 
 class Rewriter:
-    def __init__(self, models: Models) -> None:
+    def __init__(self, models: Models, slots: Slots) -> None:
         self._models = models
+        self._slots = slots
 
     async def rewrite(
         self, review: Review, block_id: str, instruction: str, on_progress: OnProgress = lambda activity: None
@@ -144,10 +147,7 @@ class Rewriter:
         self, text: str, instruction: str, placeholders: list[str], warning: str, on_progress: OnProgress
     ) -> str:
         info, context = await self._models.info(), await self._models.context()
-        system = _(
-            "You edit one passage of a scientific paper as instructed. Keep its language, meaning and numbers. "
-            'Reply with a JSON object whose "text" holds all of the passage after your edits.'
-        )
+        system = " ".join(map(self._slots.use, (texts.REWRITE, texts.REWRITE_FORMAT)))
         # A small model copies an example more readily than it follows a rule.
         example = _request(_EXAMPLE, _("Improve the wording."), ["[CODE1]", "[CITE2]", "[MATH3]", "[CODE4]"], "")
         messages = [
