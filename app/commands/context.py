@@ -3,7 +3,8 @@
 import json
 import os
 import sys
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -59,25 +60,32 @@ def locate(path: Path | None) -> tuple[Path, Path | None]:
     return next((folder for folder in nearer if (folder / RECORDS_FOLDER).is_dir()), here), real
 
 
-def run(root: Path, job: "Callable[[Workbench], Awaitable[T]]", *, saved: bool = False, quiet: bool = False) -> T:
-    """Do `job` with a workbench. Unless `quiet`, notices go to stderr."""
-    import asyncio
-
+@asynccontextmanager
+async def opened(root: Path, *, saved: bool = False, quiet: bool = False) -> "AsyncIterator[Workbench]":
+    """A workbench as the command line asks for it. Unless `quiet`, notices go to stderr."""
     from inkstand.core.base.events import Notice
-    from inkstand.core.base.log import start_log
     from inkstand.core.workbench import Workbench
 
     meta = click.get_current_context().meta
     options = {name: meta[name] for name in ("session", "latest", "flags") if name in meta}
+    async with Workbench(root, saved=saved, **options) as bench:
+        if not quiet:
+            bench.events.subscribe(Notice, lambda notice: warn(notice.message))
+            for message in bench.config.notices:
+                warn(message)
+            if bench.papers.records.offered_backup():
+                warn(_("This folder's earlier review records are gone. Get them back with: inkstand paper restore"))
+        yield bench
+
+
+def run(root: Path, job: "Callable[[Workbench], Awaitable[T]]", *, saved: bool = False, quiet: bool = False) -> T:
+    """Do `job` with a workbench."""
+    import asyncio
+
+    from inkstand.core.base.log import start_log
 
     async def main() -> T:
-        async with Workbench(root, saved=saved, **options) as bench:
-            if not quiet:
-                bench.events.subscribe(Notice, lambda notice: warn(notice.message))
-                for message in bench.config.notices:
-                    warn(message)
-                if bench.papers.records.offered_backup():
-                    warn(_("This folder's earlier review records are gone. Get them back with: inkstand paper restore"))
+        async with opened(root, saved=saved, quiet=quiet) as bench:
             return await job(bench)
 
     start_log()
