@@ -1,57 +1,70 @@
 """Serves the tools over MCP. The SDK speaks the protocol; every call goes through the pipeline."""
 
+import asyncio
+from contextlib import aclosing
 from typing import Any
 
 import mcp_types as types
+from mcp import MCPError
 from mcp.server.context import ServerRequestContext
-from mcp.server.lowlevel.server import Server
+from mcp.server.lowlevel.server import NotificationOptions, Server
+from mcp.server.session import ServerSession
 from mcp.server.stdio import stdio_server
+from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from inkstand import __version__
-from inkstand.core.base.caller import Caller
-from inkstand.core.base.i18n import _
-from inkstand.core.base.text import one_line
-from inkstand.core.workbench import Workbench
-
-_PATIENCE_SECONDS = 25
-"""Below the 30 and 60 seconds after which common clients give up on a call."""
+from inkstand.app.joining.route import Route
+from inkstand.core.agent.texts import FOR_CLIENTS
+from inkstand.core.base.errors import InkstandError
 
 
-async def serve_stdio(bench: Workbench) -> None:
+async def serve_stdio(route: Route) -> None:
+    bus = InMemorySubscriptionBus()
+    older_session: ServerSession | None = None
+
     async def list_tools(context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(
-            tools=[
-                types.Tool(
-                    name=tool.name,
-                    description=tool.description,
-                    input_schema=tool.schema,
-                    annotations=types.ToolAnnotations(read_only_hint=tool.read_only, destructive_hint=tool.destructive),
-                )
-                for tool in bench.pipeline.tools.values()
-            ]
-        )
+        nonlocal older_session
+        if context.protocol_version not in MODERN_PROTOCOL_VERSIONS:
+            older_session = context.session
+        try:
+            return types.ListToolsResult(tools=[types.Tool.model_validate(tool) for tool in await route.tools()])
+        except InkstandError as error:
+            raise MCPError(types.INTERNAL_ERROR, error.message) from None
 
     async def call_tool(
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
         client = context.session.client_params
-        name = one_line(client.client_info.name, 60) if client else ""
-        # The name is the client's own claim, so it must not pass for the person's.
-        caller = Caller(name if name and name != "person" else _("MCP client"), patience=_PATIENCE_SECONDS)
-        result = await bench.pipeline.call(params.name, params.arguments, caller)
+        result = await route.call(params.name, params.arguments, client.client_info.name if client else "")
         return types.CallToolResult(
             content=[types.TextContent(text=result.text)],
             structured_content=result.data,
             is_error=result.error_code is not None,
         )
 
-    instructions = _(
-        "Inkstand, running its own core on {path}. Open a manuscript with paper_open, read it with paper_read and "
-        "suggest changes with paper_propose. The author sees proposals in their workbench, and only they accept them.",
-        path=bench.workspace.root,
-    )
-    server = Server(
-        "inkstand", version=__version__, instructions=instructions, on_list_tools=list_tools, on_call_tool=call_tool
-    )
-    async with stdio_server() as (reader, writer):
-        await server.run(reader, writer, server.create_initialization_options())
+    async def announce_changes() -> None:
+        """Stateless clients hear of a change on the bus, and older ones on their session."""
+        while await route.changed.wait():
+            route.changed.clear()
+            await bus.publish(ToolsListChanged())
+            if older_session:
+                await older_session.send_tool_list_changed()
+
+    async with aclosing(route):
+        instructions = FOR_CLIENTS.default.format(whose=await route.start())
+        server = Server(
+            "inkstand",
+            version=__version__,
+            instructions=instructions,
+            on_list_tools=list_tools,
+            on_call_tool=call_tool,
+            on_subscriptions_listen=ListenHandler(bus),
+        )
+        options = server.create_initialization_options(NotificationOptions(tools_changed=True))
+        async with stdio_server() as (reader, writer):
+            announcing = asyncio.create_task(announce_changes())
+            try:
+                await server.run(reader, writer, options)
+            finally:
+                announcing.cancel()

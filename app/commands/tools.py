@@ -1,18 +1,17 @@
 """`inkstand call` and `inkstand mcp`."""
 
+import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from inkstand.app.commands.context import common_options, locate, run, say_json
+from inkstand.app.commands.context import common_options, locate, opened, run, say_json
 from inkstand.core.base.caller import PERSON, Caller
 from inkstand.core.base.i18n import _
 from inkstand.core.base.text import BOM, decode
 
-if TYPE_CHECKING:
-    from inkstand.core.workbench import Workbench
+_FOLDER_VARIABLES = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
 
 
 @click.command()
@@ -35,16 +34,24 @@ def call(tool: str, arguments: str, as_model: bool) -> None:
 @click.option("--print-config", is_flag=True, help=_("Print the entry to paste into an MCP client."))
 @common_options
 def mcp(print_config: bool) -> None:
-    """Serve the tools to an MCP client over stdio."""
+    """Serve the tools to an MCP client over stdio, through the open workbench if there is one."""
     root = locate(None)[0]
     if print_config:
         arguments = ["-P", "-m", "inkstand.app.cli", "mcp", "--workspace", str(root.resolve())]
-        say_json({"mcpServers": {"inkstand": {"command": str(Path(sys.executable).absolute()), "args": arguments}}})
+        entry: dict[str, object] = {"command": str(Path(sys.executable).absolute()), "args": arguments}
+        # Clients pass on few variables, and without these the server would miss the settings and the workbench.
+        if folders := {name: os.environ[name] for name in _FOLDER_VARIABLES if os.environ.get(name)}:
+            entry["env"] = folders
+        say_json({"mcpServers": {"inkstand": entry}})
         return
 
-    async def serve(bench: "Workbench") -> None:
-        from inkstand.app.mcp_server import serve_stdio
+    import asyncio
 
-        await serve_stdio(bench)
+    from inkstand.app.joining.route import Route
+    from inkstand.app.mcp_server import serve_stdio
+    from inkstand.core.base.log import start_log
+    from inkstand.core.base.workspace import Workspace
 
-    run(root, serve, saved=True)
+    start_log()
+    session = click.get_current_context().meta.get("session")
+    asyncio.run(serve_stdio(Route(Workspace(root), session, lambda: opened(root, saved=True))))

@@ -1,0 +1,97 @@
+"""The end of the channel that `inkstand mcp` holds. No wait on it outlasts the workbench."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from inkstand.app.joining.channel import LONGEST_LINE, address, received, send, sockets_folder
+from inkstand.core.base.atomic import signature
+from inkstand.core.base.errors import InkstandError
+from inkstand.core.base.i18n import _
+from inkstand.core.base.workspace import Workspace
+from inkstand.core.tools.definition import Result
+
+SECONDS_OF_SILENCE = 5.0
+"""A workbench that is suspended keeps its socket and answers nothing."""
+
+
+async def join(workspace: Workspace, session: str | None, changed: Callable[[], None]) -> "Link | None":
+    """The workbench that was opened last on this workspace, and on this session if one is named."""
+    for path in sorted(sockets_folder().glob(f"{workspace.key}-*"), key=_age):
+        try:
+            with address(path) as short:
+                link = Link(*await asyncio.open_unix_connection(short, limit=LONGEST_LINE), changed)
+        except OSError as error:
+            if isinstance(error, ConnectionRefusedError):
+                path.unlink(missing_ok=True)  # Left by a workbench that was killed.
+            continue
+        with suppress(InkstandError):
+            if session in (await link.session(), None):
+                return link
+        link.close()
+    return None
+
+
+def _age(path: Path) -> int:
+    return -(signature(path) or (0, 0, 0, 0))[2]
+
+
+class Link:
+    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, changed: Callable[[], None]) -> None:
+        self._writer = writer
+        self._changed = changed
+        self._numbers = count()
+        self._waiting: dict[int, asyncio.Future[dict[str, Any]]] = {}
+        self._reading = asyncio.create_task(self._read(reader))
+
+    @property
+    def is_open(self) -> bool:
+        return not self._reading.done()
+
+    async def session(self) -> str:
+        return str(await self._ask("session"))
+
+    async def tools(self) -> list[dict[str, Any]]:
+        return list(await self._ask("tools"))
+
+    async def call(self, name: str, arguments: object, client: str) -> Result:
+        return Result(*await self._ask("call", name=name, arguments=arguments, client=client))
+
+    def close(self) -> None:
+        self._reading.cancel()
+        self._writer.close()
+
+    async def _read(self, reader: asyncio.StreamReader) -> None:
+        async for message in received(reader):
+            if "changed" in message:
+                self._changed()
+            elif answer := self._waiting.get(message["id"]):
+                answer.set_result(message)
+        self._writer.close()
+        self._changed()
+
+    async def _ask(self, method: str, **fields: object) -> Any:
+        number = next(self._numbers)
+        answer = self._waiting[number] = asyncio.get_running_loop().create_future()
+        send(self._writer, {"id": number, "method": method} | fields)
+        ends: list[asyncio.Future[Any]] = [answer, self._reading]
+        try:
+            while not (await asyncio.wait(ends, timeout=SECONDS_OF_SILENCE, return_when=asyncio.FIRST_COMPLETED))[0]:
+                if method == "session":
+                    message = _("The workbench is not answering; it may be suspended. Check what happened, then retry.")
+                    raise InkstandError("workbench_silent", message)
+                # A long call may take its time, for as long as the workbench still answers a short one.
+                await self.session()
+        finally:
+            del self._waiting[number]
+            if not answer.done():
+                send(self._writer, {"id": number, "method": "cancel"})
+        if not answer.done():
+            message = _("The workbench closed during this call, which may have had its effect. Check, then call again.")
+            raise InkstandError("workbench_closed", message)
+        if "fault" in answer.result():
+            raise InkstandError("internal_error", answer.result()["fault"])
+        return answer.result()["value"]
