@@ -1,0 +1,104 @@
+"""`inkstand config`."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from inkstand.app.commands.context import common_options, locate, run, say, say_json, warn
+from inkstand.core.base.errors import InkstandError
+from inkstand.core.base.i18n import _
+
+if TYPE_CHECKING:
+    from inkstand.core.base.config import Config
+    from inkstand.core.workbench import Workbench
+
+
+@click.group(invoke_without_command=True)
+@click.option("--json", "as_json", is_flag=True, help=_("Print JSON."))
+@common_options
+@click.pass_context
+def config(context: click.Context, as_json: bool) -> None:
+    """Show Inkstand's paths, and each setting with its value and origin."""
+    if context.invoked_subcommand:
+        return
+    from inkstand.core.base.folders import data_folder, log_file, state_folder
+    from inkstand.core.base.setting_values import expanded, written
+
+    loaded = _load()
+    paths = {
+        "user": loaded.user_file,
+        "workspace": loaded.workspace_file,
+        "data": data_folder(),
+        "state": state_folder(),
+        "log": log_file(),
+    }
+    settings = list(expanded(loaded))
+    if as_json:
+        values = [{"key": each.name, "value": each.value, "origin": each.origin or "default"} for each in settings]
+        say_json({"paths": {name: str(path) for name, path in paths.items()}, "settings": values})
+        return
+    for name, path in paths.items():
+        say(f"{name:<11}{path}")
+    say("")
+    short = {str(loaded.user_file): "user", str(loaded.workspace_file): "workspace", "": _("default")}
+    width = max(len(each.name) for each in settings)
+    for each in settings:
+        value = written(each.value).replace("\n", "\\n")
+        say(f"{each.name:<{width}}  {value:<12}  ({short.get(each.origin, each.origin)})")
+
+
+@config.command("set", context_settings={"ignore_unknown_options": True})
+@click.argument("key")
+@click.argument("value")
+@common_options
+def set_value(key: str, value: str) -> None:
+    """Save a setting in your own file."""
+    loaded = _load()
+    _save(loaded, key, loaded.understand(key, value))
+
+
+@config.command()
+@click.argument("key")
+@common_options
+def unset(key: str) -> None:
+    """Remove a setting, or a whole table, from your own file."""
+    from inkstand.core.base.config import key_of, leaves, read_toml
+
+    loaded, parts = _load(), key_of(key)
+    if not any(found[: len(parts)] == parts for found, _value in leaves(read_toml(loaded.user_file))):
+        raise InkstandError("not_found", _("{key} is not set in {path}.", key=key, path=loaded.user_file))
+    _save(loaded, key, None)
+
+
+@config.command("allow-skills")
+@common_options
+def allow_skills() -> None:
+    """Let models use the skills in this workspace's .agents/skills."""
+
+    async def allow(bench: "Workbench") -> None:
+        skills = bench.capabilities.skills
+        if not (waiting := skills.awaiting_consent()):
+            raise InkstandError("not_found", _("No skill in this workspace awaits your consent."))
+        skills.consent()
+        say(_("Allowed: {names}", names=", ".join(skill.name for skill in waiting)))
+
+    run(locate(None)[0], allow)
+
+
+def _load() -> "Config":
+    from inkstand.core.base.config import Config
+    from inkstand.core.base.workspace import Workspace
+
+    loaded = Config(Workspace(locate(None)[0]), click.get_current_context().meta.get("flags"))
+    for notice in loaded.notices:
+        warn(notice)
+    return loaded
+
+
+def _save(loaded: "Config", key: str, value: object) -> None:
+    from inkstand.core.base.config import key_of
+
+    loaded.save({key: value})
+    say(_("Saved in {path}.", path=loaded.user_file))
+    if origin := loaded.overrides().get(key_of(key)):
+        warn(_("Here, {origin} overrides it.", origin=origin))

@@ -1,0 +1,352 @@
+"""The Capabilities tab: what the model can do and what it is told, and the keys that change both."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from textual.app import ComposeResult
+from textual.containers import Vertical
+
+from inkstand.core.base.i18n import _, ngettext
+from inkstand.core.paper.papers import OpenManuscriptChanged
+from inkstand.core.tools.capability import CapabilitiesChanged
+from inkstand.core.tools.policy import Aspect, PolicyChanged
+from inkstand.core.workbench import Workbench
+from inkstand.screens import jobs
+from inkstand.screens.capabilities.pages import ItemPage, Page, PromptPage, RulePage, SourcePage
+from inkstand.screens.dialogs import Dialog, Prompt, confirmation
+from inkstand.screens.tab import Command, Flash, Tab
+from inkstand.widgets.bar import Bar, Ends, clicking
+from inkstand.widgets.line_view import LineView
+from inkstand.widgets.lines import Run
+from inkstand.widgets.text_view import Paragraph, TextView
+from inkstand.widgets.view import guarded, key
+
+_NEXT = {
+    "enabled": "closed",
+    "closed": "enabled",
+    "": "full",
+    "on-demand": "full",
+    "full": "adaptive",
+    "adaptive": "on-demand",
+}
+_MOST_SKILLS_SHOWN = 8
+
+
+class _Views(Bar):
+    def __init__(self, tab: "CapabilitiesTab") -> None:
+        super().__init__()
+        self._tab = tab
+
+    def ends(self) -> Ends:
+        tab, inks = self._tab, self.inks
+        views: list[Run] = []
+        for at, page in enumerate(tab.pages):
+            style = inks.link + inks.heading if page is tab.page else inks.muted + clicking(f"view({at})")
+            views += [(page.TITLE, style), ("   ", inks.text)]
+        policy = tab.bench.capabilities.policy
+        if policy.paused:
+            return views, [(_("rules paused"), inks.warning)]
+        return views, [(_("saved rules await a refresh"), inks.accent + clicking("refresh"))] * policy.outdated
+
+    def action_view(self, at: int) -> None:
+        self._tab.show(self._tab.pages[at])
+
+    def action_refresh(self) -> None:
+        self._tab.action_refresh()
+
+
+class _Summary(Bar):
+    text = query_text = ""
+
+    def ends(self) -> Ends:
+        wanted = _("filter: {query}", query=self.query_text[:24]) if self.query_text else ""
+        return [(self.text, self.inks.text)], [(wanted, self.inks.accent)]
+
+
+class _Whole(Dialog[None]):
+    DEFAULT_CLASSES = "tall"
+
+    def __init__(self, paragraphs: Sequence[Paragraph]) -> None:
+        super().__init__(paragraphs[0][0])
+        self._view = TextView(paragraphs[1:])
+
+    def compose_body(self) -> ComposeResult:
+        yield self._view
+
+
+class CapabilitiesTab(Tab):
+    DEFAULT_CSS = """
+    CapabilitiesTab _Views { background: $background; }
+    CapabilitiesTab > Vertical { height: 1fr; }
+    CapabilitiesTab > TextView { height: 28%; max-height: 10; }
+    """
+    BINDINGS = [
+        key(
+            "a",
+            "step_rule('availability', False)",
+            _("Close/enable"),
+            _("Close or enable the selected rows, for this session"),
+            id="capabilities.availability",
+            show=True,
+        ),
+        key(
+            "d",
+            "step_rule('disclosure', False)",
+            _("Disclose"),
+            _("Go from on-demand to full to adaptive, for this session"),
+            id="capabilities.disclosure",
+            show=True,
+        ),
+        key("e", "edit", _("Edit"), _("Edit this guidance"), id="capabilities.edit", show=True),
+        key(
+            "w",
+            "keep",
+            _("Save"),
+            _("Save this session's choices for the selected rows, for new sessions"),
+            id="capabilities.keep",
+            show=True,
+        ),
+        key(
+            "A",
+            "step_rule('availability', True)",
+            _("Saved availability"),
+            _("Close or enable the selected rows, for new sessions only"),
+            id="capabilities.saved_availability",
+        ),
+        key(
+            "D",
+            "step_rule('disclosure', True)",
+            _("Saved disclosure"),
+            _("Change their disclosure, for new sessions only"),
+            id="capabilities.saved_disclosure",
+        ),
+        key(
+            "right_square_bracket",
+            "view(1)",
+            _("View"),
+            _("Go to the next view: Capabilities, Sources, Prompt text"),
+            id="capabilities.next_view",
+            show=True,
+        ),
+        key(
+            "left_square_bracket", "view(-1)", _("Back"), _("Go to the previous view"), id="capabilities.previous_view"
+        ),
+        key(
+            "f",
+            "filter",
+            _("Filter"),
+            _("Filter the rows, as a model's search would"),
+            id="capabilities.filter",
+            show=True,
+        ),
+        key("s", "sort", _("Sort"), _("Sort by the next column"), id="capabilities.sort", show=True),
+        key("S", "reverse", _("Reverse"), _("Reverse the order"), id="capabilities.reverse"),
+        key(
+            "R",
+            "refresh",
+            _("Refresh"),
+            _("Apply saved rules, skills and servers now; the model reads its prompt again"),
+            id="capabilities.refresh",
+            show=True,
+        ),
+        key(
+            "x",
+            "reset(False)",
+            _("Reset"),
+            _("Withdraw this session's choices for the selected rows, or reset this guidance"),
+            id="capabilities.reset",
+            show=True,
+        ),
+        key("X", "reset(True)", _("Reset saved"), _("Remove their saved rules"), id="capabilities.reset_saved"),
+        key(
+            "p",
+            "pause",
+            _("Pause"),
+            _("Pause or resume all rules, for this session"),
+            id="capabilities.pause",
+            show=True,
+        ),
+        key("escape", "unfilter", _("All rows"), _("Clear the filter"), id="capabilities.unfilter"),
+    ]
+    COMMANDS = [Command("capabilities", "command", _("Show capabilities; or refresh, pause, resume"), takes_text=True)]
+
+    def __init__(self, bench: Workbench) -> None:
+        """Help builds every tab to learn its keys, so the core is left alone until this one is shown."""
+        super().__init__(bench)
+        self.pages: list[Page[Any]] = [ItemPage(bench), SourcePage(bench), PromptPage(bench)]
+        self.page = self.pages[0]
+        self._frames = [Vertical(page.table.header, page.table) for page in self.pages]
+        self._views, self._summary, self._details = _Views(self), _Summary(), TextView(focusable=False)
+        self._due = False
+
+    @property
+    def content(self) -> LineView:
+        return self.page.table
+
+    def compose(self) -> ComposeResult:
+        yield from (self._views, *self._frames, self._summary, self._details)
+
+    def on_mount(self) -> None:
+        from inkstand.core.agent.prompt import PromptSent
+        from inkstand.core.tools.pipeline import CallFinished
+
+        with guarded(self.app):
+            self.bench.capabilities.mounts.start()
+            self._arrange()
+        for kind in (CapabilitiesChanged, PolicyChanged, PromptSent, CallFinished, OpenManuscriptChanged):
+            self.listen(self.bench.events, kind, lambda event: self._load_soon())
+
+    def on_show(self) -> None:
+        self._load_soon()
+
+    def on_line_view_moved(self) -> None:
+        self._describe()
+
+    def on_line_view_chosen(self) -> None:
+        page, row = self.page, self.page.table.current
+        if row is None:
+            return
+        if isinstance(page, SourcePage) and page.awaits_consent(row):
+            jobs.start(self.app, self._ask_consent)
+        else:
+            self.app.push_screen(_Whole(page.details(row)))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action in ("step_rule", "keep", "pause") or (action, parameters) == ("reset", (True,)):
+            return isinstance(self.page, RulePage)
+        if action == "edit":
+            return isinstance(self.page, PromptPage)
+        return action != "unfilter" or bool(self.page.query)
+
+    def show(self, page: Page[Any]) -> None:
+        self.page = page
+        self._arrange()
+        self.screen.set_focus(page.table)
+        self.refresh_bindings()
+
+    def action_view(self, direction: int) -> None:
+        self.show(self.pages[(self.pages.index(self.page) + direction) % len(self.pages)])
+
+    def action_command(self, text: str = "") -> None:
+        if text == "refresh":
+            self.action_refresh()
+        elif text in ("pause", "resume"):
+            self.bench.capabilities.policy.pause(text == "pause")
+        elif text:
+            self.notify(_("/capabilities takes refresh, pause or resume."), severity="error")
+
+    def action_step_rule(self, aspect: Aspect, saved: bool) -> None:
+        """The selected rows all take the value that follows that of the cursor's row."""
+        page, row = self.page, self.page.table.current
+        if isinstance(page, RulePage) and row is not None:
+            value = _NEXT[page.value(row, aspect, saved=saved)]
+            said = self._change(page, saved, {aspect: value})
+            if page.value(row, aspect, saved=saved) != value:
+                paused = self.bench.capabilities.policy.paused and not saved
+                why = _("the rules are paused") if paused else _("its source is closed")
+                self._flash(_("Kept for later: {why}.", why=why))
+            else:
+                self._flash(f"{value}: {said}")
+
+    def action_keep(self) -> None:
+        if isinstance(page := self.page, RulePage):
+            kept = self.bench.capabilities.policy.save_choices(page.targets(row)[-1] for row in page.table.selected)
+            self._flash(_("Saved for new sessions.") if kept else _("This session has no choice here to save."))
+
+    def action_reset(self, saved: bool) -> None:
+        if isinstance(page := self.page, RulePage):
+            self._flash(_("reset: {rows}", rows=self._change(page, saved, {"availability": None, "disclosure": None})))
+        elif row := page.table.current:
+            self.bench.slots.edit(row.slot.name, None)
+            self._flash(_("{name} is back to its default.", name=row.slot.name))
+            self._load()
+
+    def action_edit(self) -> None:
+        from inkstand.screens.editor import Editor
+
+        if row := self.page.table.current:
+            slots = self.bench.slots
+            slot = slots.editable(row.slot.name)
+            texts = [(slot.condition, slots.text(slot))]
+            editor = Editor(slot.name, texts, lambda edited: slots.edit(slot.name, edited[0]))
+            self.app.push_screen(editor, lambda saved: self._load())
+
+    def action_refresh(self) -> None:
+        self.bench.refresh_capabilities()
+        self._flash(_("Refreshed."))
+
+    def action_pause(self) -> None:
+        policy = self.bench.capabilities.policy
+        policy.pause(not policy.paused)
+        self._flash(_("Paused: everything is enabled.") if policy.paused else _("The rules hold again."))
+
+    def action_sort(self) -> None:
+        table = self.page.table
+        column = 0 if table.sorted_by is None else table.sorted_by + 1
+        if column < len(table.columns):
+            table.sort(column, descending=table.columns[column].numeric)
+        else:
+            table.sort(None)
+
+    def action_reverse(self) -> None:
+        table = self.page.table
+        table.sort(table.sorted_by or 0, descending=not table.descending)
+
+    def action_filter(self) -> None:
+        self.app.push_screen(Prompt(_("Filter")), lambda query: None if query is None else self._filter(query))
+
+    def action_unfilter(self) -> None:
+        self._filter("")
+
+    def _filter(self, query: str) -> None:
+        self.page.query, self.page.table.anchor_item = query, None
+        self._load()
+        if query:
+            self.page.table.go_to(0)
+
+    def _change(self, page: RulePage[Any], saved: bool, values: dict[str, str | None]) -> str:
+        """Returns what to say of it."""
+        policy, targets = self.bench.capabilities.policy, [page.targets(row)[-1] for row in page.table.selected]
+        (policy.save if saved else policy.choose)(targets, **values)
+        rows = ngettext("{count} row", "{count} rows", len(targets))
+        return _("{rows}, for new sessions", rows=rows) if saved else _("{rows}, in this session", rows=rows)
+
+    async def _ask_consent(self) -> None:
+        from inkstand.core.base.text import one_line
+
+        skills = self.bench.capabilities.skills
+        waiting = skills.awaiting_consent()
+        lines = [one_line(f"{skill.name}: {skill.description}", 72) for skill in waiting[:_MOST_SKILLS_SHOWN]]
+        if len(waiting) > len(lines):
+            lines.append(_("and {count} more", count=len(waiting) - len(lines)))
+        warning = _("A model follows what a skill says. Allow those in .agents/skills if you trust their author.")
+        question = confirmation(_("This workspace's skills"), "\n".join([warning, "", *lines]), _("Allow them"))
+        if await jobs.ask(self.app, question):
+            skills.consent()
+
+    def _flash(self, text: str) -> None:
+        self.post_message(Flash(text))
+
+    def _arrange(self) -> None:
+        for page, frame in zip(self.pages, self._frames, strict=True):
+            frame.display = page is self.page
+        self._load()
+
+    def _load_soon(self) -> None:
+        """Once for a burst of events, and not at all while another tab is shown."""
+        if self.display and not self._due:
+            self._due = True
+            self.call_later(self._load)
+
+    def _load(self) -> None:
+        self._due = False
+        with guarded(self.app):
+            self.page.load()
+            self._summary.text, self._summary.query_text = self.page.summary(), self.page.query
+        self._views.refresh()
+        self._summary.refresh()
+        self._describe()
+
+    def _describe(self) -> None:
+        row = self.page.table.current
+        self._details.load([] if row is None else self.page.details(row))
