@@ -25,7 +25,8 @@ class Finding(NamedTuple):
 
 async def examine(bench: Workbench) -> list[Finding]:
     findings: list[Finding] = []
-    for name, check in {"settings": _settings, "records": _records, "model": _model, "terminal": _terminal}.items():
+    checks = {"settings": _settings, "records": _records, "model": _model, "terminal": _terminal}
+    for name, check in (checks | {"servers": _servers, "skills": _skills}).items():
         try:
             async for status, message in check(bench):
                 findings.append(Finding(name, status, message))
@@ -84,6 +85,24 @@ async def _model(bench: Workbench) -> Findings:
             "note",
             _("Its chat template has no tools, so only rewrites and talk work. Choose a model with tool calling."),
         )
+
+
+async def _servers(bench: Workbench) -> Findings:
+    mounts = bench.capabilities.mounts
+    await mounts.settle()
+    for server in mounts.servers.values():
+        if server.state == "stopped":
+            yield "fault", _("{name}: {reason}. Check mcp_servers.{name}.", name=server.name, reason=server.reason)
+        else:
+            yield "ok" if server.state == "ready" else "note", f"{server.name}: {server.state}."
+
+
+async def _skills(bench: Workbench) -> Findings:
+    skills = bench.capabilities.skills
+    if skills.awaiting_consent():
+        yield "note", _("This workspace's skills await your consent: inkstand config allow-skills")
+    for _source, fault in skills.faults:
+        yield "note", fault
 
 
 async def _terminal(bench: Workbench) -> Findings:

@@ -7,6 +7,7 @@ import click
 
 from inkstand import __version__
 from inkstand.app.commands.ask import ask
+from inkstand.app.commands.config import config
 from inkstand.app.commands.context import common_options, warn
 from inkstand.app.commands.doctor import doctor
 from inkstand.app.commands.paper import paper
@@ -41,7 +42,7 @@ class _Inkstand(click.Group):
 @click.group(
     "inkstand",
     cls=_Inkstand,
-    commands=[ask, call, demo, doctor, mcp, paper],
+    commands=[ask, call, config, demo, doctor, mcp, paper],
     invoke_without_command=True,
     subcommand_metavar="[PATH | COMMAND ...]",
     context_settings={"help_option_names": ["-h", "--help"]},

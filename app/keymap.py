@@ -4,12 +4,14 @@ from textual.binding import Binding
 
 from inkstand.app.terminal import InkstandApp
 from inkstand.screens.approval import ApprovalDialog
+from inkstand.screens.capabilities.tab import CapabilitiesTab
 from inkstand.screens.conversation import ConversationPane
 from inkstand.screens.dialogs import Choice, Dialog
 from inkstand.screens.editor import Editor
 from inkstand.screens.help import Help
 from inkstand.screens.main import MainScreen
 from inkstand.screens.manuscript.tab import ManuscriptTab
+from inkstand.screens.settings import SettingsScreen
 from inkstand.widgets.composer import Composer
 from inkstand.widgets.line_view import LineView
 
@@ -25,6 +27,8 @@ _OWNERS = (
     Editor,
     ApprovalDialog,
     Help,
+    CapabilitiesTab,
+    SettingsScreen,
 )
 
 

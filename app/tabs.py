@@ -17,6 +17,12 @@ def tabs_for(bench: Workbench, path: Path | None) -> tuple[list[TabEntry], TabEn
 
         return ManuscriptTab(bench, path)
 
+    def capabilities() -> Tab:
+        from inkstand.screens.capabilities.tab import CapabilitiesTab
+
+        return CapabilitiesTab(bench)
+
+    tabs.append(TabEntry("2", _("Capabilities"), capabilities))
     if settings.manuscripts.enabled:
         tabs.append(TabEntry("4", _("Manuscript"), manuscript, bench.papers.waiting))
     elif path:

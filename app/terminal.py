@@ -23,6 +23,7 @@ from inkstand.core.tools.approval import Answer, Request
 from inkstand.core.workbench import Workbench
 from inkstand.screens import jobs
 from inkstand.screens.main import MainScreen
+from inkstand.screens.tab import Flash
 from inkstand.themes.palettes import load_themes
 from inkstand.widgets.view import guarded, key
 
@@ -97,6 +98,7 @@ class InkstandApp(App[None], inherit_bindings=False):
             show()
         with guarded(self):
             self.bench.papers.start_watching()
+        jobs.start(self, self._serve_clients)
 
     def on_unmount(self) -> None:
         self.bench.papers.stop_watching()
@@ -126,6 +128,16 @@ class InkstandApp(App[None], inherit_bindings=False):
 
     def action_interrupt(self) -> None:
         self.notify(_("Interrupted.") if jobs.interrupt(self) else _("Nothing is running. ctrl+q quits."), timeout=2)
+
+    async def _serve_clients(self) -> None:
+        from inkstand.app.joining.host import host
+
+        with guarded(self):
+            if self.bench.config.settings.mcp_servers:
+                self.bench.capabilities.mounts.start()
+            if (self.bench.workspace.root / ".agents").is_dir() and self.bench.capabilities.skills.awaiting_consent():
+                self.notify(_("This folder has skills. Models see them once you allow it, under Sources in tab 2."))
+        await host(self.bench, lambda line: self.screen_stack[0].post_message(Flash(line)))
 
     async def _ask_approval(self, caller: Caller, request: Request) -> Answer:
         from inkstand.screens.approval import ask_approval

@@ -31,12 +31,15 @@ class MainScreen(Screen[None]):
         key("i", "compose", _("Ask"), _("Write to the model"), id="app.compose", show=True),
         key("ctrl+t", "conversation", _("Conversation"), _("Show or hide the conversation"), id="app.conversation"),
         key("question_mark,f1", "help", _("Help"), _("List every key and command"), id="app.help", show=True),
+        key("comma", "settings", _("Settings"), _("Open the settings"), id="app.settings"),
+        key("2", "tab('2')", _("Capabilities"), _("Go to the Capabilities tab"), id="app.tab_capabilities"),
         key("4", "tab('4')", _("Manuscript"), _("Go to the Manuscript tab"), id="app.tab_manuscript"),
     ]
     SLASH_COMMANDS = [
         Command("model", "model", _("Choose the model")),
         Command("compact", "compact", _("Shorten the history that the model is sent")),
         Command("theme", "theme", _("Change the theme"), takes_text=True),
+        Command("settings", "settings", _("Open the settings")),
         Command("help", "help", _("Show the help")),
         Command("quit", "app.quit", _("Quit Inkstand")),
     ]
@@ -154,6 +157,11 @@ class MainScreen(Screen[None]):
         from inkstand.screens.help import Help
 
         self.app.push_screen(Help(self.actions()))
+
+    def action_settings(self) -> None:
+        from inkstand.screens.settings import change_settings
+
+        jobs.start(self.app, lambda: change_settings(self, self.bench, self._themes))
 
     def action_model(self) -> None:
         if self.bench.choose_model:

@@ -11,7 +11,7 @@ from inkstand.core.base.i18n import _
 @click.option("--json", "as_json", is_flag=True, help=_("Print JSON."))
 @common_options
 def doctor(as_json: bool) -> None:
-    """Check the settings, records, model and terminal, with the fix for each fault."""
+    """Check the settings, records, model, terminal and servers, with the fix for each fault."""
     from inkstand.app.checks import Finding, examine
 
     try:
