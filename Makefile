@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench snapshots
+.PHONY: demo test lint bench snapshots docs
 
 demo: $(VENV)/.run
 	$(BIN)/inkstand demo
@@ -23,6 +23,9 @@ bench: $(VENV)/.dev
 
 snapshots: $(VENV)/.dev
 	$(BIN)/pytest -k snapshot --snapshot-update
+
+docs: $(VENV)/.dev
+	PYTHONPATH=tests $(BIN)/python -m support.reference
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
