@@ -8,12 +8,12 @@ from functools import cache, lru_cache
 
 from inkstand.core.base.text import CJK
 from inkstand.core.tools.capability import Capability
-from inkstand.core.tools.glossary import ALIKE, IGNORED
+from inkstand.core.tools.glossary import ALIKE, IGNORED, PURPOSES
 
 _WORD = re.compile(rf"[{CJK}]+|[A-Z]?[^\W_A-Z{CJK}]+|[A-Z]+(?![a-z])")
 _UNSPACED = re.compile(f"[{CJK}]")
 _ENDING = re.compile(r"(?<=...)(?:ies|ied|ing|ed|es|(?<![su])s|e|y)$")
-_IN_NAME, _IN_DESCRIPTION, _IN_ARGUMENTS = 3.0, 1.0, 0.4
+_IN_NAME, _IN_PURPOSE, _IN_DESCRIPTION, _IN_ARGUMENTS = 3.0, 2.0, 1.0, 0.4
 _BY_ANOTHER_WORD = 0.7
 _MOST_DESCRIBED = 2000
 """Characters of a description that count, so that a long one does not match everything."""
@@ -28,8 +28,13 @@ class Index:
             name = _terms(capability.name)
             arguments = " ".join(capability.tool.schema.get("properties", ())) if capability.tool else ""
             rest = _terms(f"{capability.source} {arguments if capability.tool else capability.contract}")
-            described = _terms(capability.description[:_MOST_DESCRIBED])
-            for terms, weight in ((rest, _IN_ARGUMENTS), (described, _IN_DESCRIPTION), (name, _IN_NAME)):
+            fields = (
+                (rest, _IN_ARGUMENTS),
+                (_terms(capability.description[:_MOST_DESCRIBED]), _IN_DESCRIPTION),
+                (_terms(PURPOSES.get(capability.name, "")), _IN_PURPOSE),
+                (name, _IN_NAME),
+            )
+            for terms, weight in fields:
                 for term in terms:
                     self._weights[term][position] = weight
             self._name_lengths.append(len(name))
@@ -46,7 +51,7 @@ class Index:
             rarity = math.log(1 + len(self._capabilities) / (len(found) or 1))
             for position, weight in found.items():
                 scores[position] += weight * rarity
-                in_name[position] += weight > _IN_DESCRIPTION
+                in_name[position] += weight > _IN_PURPOSE
         for position, count in in_name.items():
             # Of two names that hold the query's words, the one with less besides is nearer.
             scores[position] *= 1 + min(count / (self._name_lengths[position] or 1), 1) / 2

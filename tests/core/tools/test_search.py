@@ -11,7 +11,8 @@ from inkstand.core.workbench import Workbench
 from support.capabilities import configure, mounted, peer, with_every_part
 from support.papers import MODEL
 
-QUERIES = [line.split("\t") for line in Path(__file__).with_name("queries.tsv").read_text().splitlines()[1:]]
+LINES = Path(__file__).with_name("queries.tsv").read_text(encoding="utf-8").splitlines()
+QUERIES = [line.split("\t") for line in LINES if not line.startswith("#")]
 
 
 class Listed:
