@@ -50,18 +50,26 @@ class Pipeline:
         self.reach: Callable[[str], Awaitable[None]] | None = None
         """Asked about a name that is not known, which may be that of a server's tool that is still to come."""
         self._origins: dict[str, tuple[Category, str]] = {}
+        self._first_names: dict[str, str] = {}
         self._config = config
         self._events = events
         self._session = session
         self._approvals = approvals
         self._awaiting: dict[tuple[Caller, Request], asyncio.Task[Result]] = {}
         example = {"name": "paper_list", "arguments": {}}
-        relay = Tool("tool_call", _("Call any other tool by name."), ToolCall, self._relay, example, full=True)
+        about = _("Call any other tool by name.")
+        # A client that trusts the hints must not take the way to every tool for a harmless one.
+        relay = Tool("tool_call", about, ToolCall, self._relay, example, full=True, destructive=True)
         self.add([relay, output_read_tool(session)])
 
     def add(self, tools: Iterable[Tool[Any]], source: str = BUILT_IN, category: Category = "tools") -> None:
-        """`source` is the name under which the person can close them all."""
+        """`source` is the name under which the person can close them all.
+
+        Of several here with one handler and one kind of arguments, the later are other names for the first.
+        """
+        firsts: dict[object, str] = {}
         for tool in tools:
+            self._first_names[tool.name] = firsts.setdefault((tool.handler, tool.arguments), tool.name)
             self.tools[tool.name] = tool
             self._origins[tool.name] = (category, source)
         self._events.publish(CapabilitiesChanged())
@@ -69,14 +77,16 @@ class Pipeline:
     def withdraw(self, category: Category, source: str, *, then: Iterable[Tool[Any]] = ()) -> None:
         """Take a source's tools away, and put others in their place."""
         for name in [name for name, origin in self._origins.items() if origin == (category, source)]:
-            del self.tools[name], self._origins[name]
+            del self.tools[name], self._origins[name], self._first_names[name]
         self.add(then, source, category)
 
     def enabled(self) -> dict[str, Tool[Any]]:
         return {name: tool for name, tool in self.tools.items() if not self.policy.is_closed(self._targets(name))}
 
     def capabilities(self) -> Iterator[Capability]:
-        return (tool_capability(tool, *self._origins[name]) for name, tool in self.tools.items())
+        for name, tool in self.tools.items():
+            if self._first_names[name] == name:
+                yield tool_capability(tool, *self._origins[name])
 
     async def call(self, name: str, arguments: object, caller: Caller, *, page: int | None = None) -> Result:
         """Never raises for a bad call: a refusal is a result. `arguments` may be JSON text.
@@ -95,7 +105,7 @@ class Pipeline:
         return await self._run(arguments.name, arguments.arguments, call)
 
     def _targets(self, name: str) -> list[Target]:
-        return chain(*self._origins[name], name)
+        return chain(*self._origins[name], self._first_names[name])
 
     def _require(self, name: str) -> Tool[Any]:
         if name not in self.tools:
@@ -115,7 +125,7 @@ class Pipeline:
         tool = self._require(name)
         arguments, notes = self._validate(tool, raw)
         if not call.caller.is_person:
-            self.usage.count(name)
+            self.usage.count(self._first_names[name])
         if notes:
             call = replace(call, added=call.added + len(json.dumps({"repaired": notes})) + 2)
         request = None if call.caller.is_person else tool.approval(arguments)

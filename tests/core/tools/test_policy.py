@@ -1,4 +1,5 @@
 import asyncio
+from dataclasses import replace
 
 import pytest
 
@@ -35,6 +36,14 @@ async def test_a_closed_tool_vanishes_everywhere_at_once(bench):
     ]
     shown += [bench.prompt.lay_out(True).request, (await bench.pipeline.call("paper_lis", {}, MODEL)).text]
     assert "paper_list" not in str(shown)
+
+
+async def test_another_name_for_a_tool_closes_with_it(bench):
+    tool = bench.pipeline.tools["paper_list"]
+    bench.pipeline.add([tool, replace(tool, name="papers")], "paper")
+    assert await code(bench, "papers") is None and "papers" not in bench.capabilities.catalogue.all
+    bench.capabilities.policy.choose([LIST], availability="closed")
+    assert await code(bench, "papers") == "capability_closed"
 
 
 async def test_each_layer_overrides_the_last_and_each_aspect_resolves_by_itself(root):
