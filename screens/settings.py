@@ -194,7 +194,8 @@ class SettingsScreen(Dialog[list[Key]]):
         if unchanged:
             self._listing.staged.pop(setting.key, None)
         else:
-            self._listing.staged[setting.key] = value
+            displaced = dict.fromkeys(self._config.displaced(setting.key, value))
+            self._listing.staged = displaced | self._listing.staged | {setting.key: value}
         self._warned = self._fault.display = False
         self._listing.redraw()
 

@@ -98,7 +98,10 @@ def _load() -> "Config":
 def _save(loaded: "Config", key: str, value: object) -> None:
     from inkstand.core.base.config import key_of
 
-    loaded.save({key: value})
+    displaced = loaded.displaced(key_of(key), value)
+    loaded.save(dict.fromkeys(displaced) | {key_of(key): value})
     say(_("Saved in {path}.", path=loaded.user_file))
+    if displaced:
+        warn(_("Removed, as they were the earlier model's: {keys}", keys=", ".join(map(".".join, displaced))))
     if origin := loaded.overrides().get(key_of(key)):
         warn(_("Here, {origin} overrides it.", origin=origin))

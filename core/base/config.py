@@ -79,6 +79,12 @@ class Config:
         layers = self._overrides()[:-1]
         return {key: origin for origin, layer in layers for key in self._allowed(origin, layer, [])}
 
+    def displaced(self, key: Key, value: object) -> list[Key]:
+        """What must leave the user's file if this is saved: an engine's name and key do not pass to another."""
+        saved = dict(leaves(read_toml(self.user_file)))
+        is_another = (engine := _engine_in({key: value})) and _engine_in(saved) not in (None, engine)
+        return sorted(_ENGINE_KEYS & saved.keys() - {key}) if is_another else []
+
     def understand(self, dotted: str, text: str) -> object:
         """The value that `text` means for a setting: as TOML if the setting takes that, or else as it stands."""
         if self._field(key_of(dotted)) is None:

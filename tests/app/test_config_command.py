@@ -87,6 +87,12 @@ def test_a_refusal_leaves_the_file_as_it_was(config, text, words, message):
     assert (result.exit_code, saved()) == (1, text) and message in result.stderr
 
 
+def test_another_engine_does_not_inherit_the_key(config):
+    configure('[model]\nurl = "http://127.0.0.1:1/v1"\napi_key = "hush"')
+    assert "model.api_key, model.url" in config("set", "model.file", "m.gguf").stderr
+    assert tomllib.loads(saved()) == {"model": {"file": "m.gguf"}}
+
+
 def test_processes_saving_at_once_lose_nothing(root):
     script = """
 import sys, pathlib

@@ -44,6 +44,7 @@ async def test_a_file_damaged_meanwhile_is_reported_and_left(bench):
 
 async def test_after_a_new_server_is_saved_nothing_goes_to_the_old_one(served, server):
     other = ModelServer()
+    served.config.save({"model.url": server.url, "model.api_key": "hush"})
     server.will(says("Old."))
     other.will(says("New."))
     async with running(served) as pilot:
@@ -54,3 +55,4 @@ async def test_after_a_new_server_is_saved_nothing_goes_to_the_old_one(served, s
         await until(pilot, "Saved.")
         assert await served.agent.turn("Two.") == "New."
     other.close()
+    assert [each.headers[0]["Authorization"] for each in (server, other)] == ["Bearer hush", None]
