@@ -74,6 +74,22 @@ REWRITE_FORMAT = Slot(
     _("In every rewrite"),
     _('Reply with a JSON object whose "text" holds all of the passage after your edits.'),
 )
+EXAMPLE = Slot(
+    "example",
+    "rewrite",
+    "protocol",
+    _("In every rewrite, as a passage to learn from"),
+    "[CODE1] is a program that is used for the sorting of _seeds_ [CITE2]. Due to the fact that it runs in [MATH3] "
+    "time, [CODE4] is able to handle big samples.",
+)
+EXAMPLE_EDITED = Slot(
+    "example_edited",
+    "rewrite",
+    "protocol",
+    _("In every rewrite, as the answer to it"),
+    "[CODE1] is a program for sorting _seeds_ [CITE2]. Because it runs in [MATH3] time, [CODE4] can handle large "
+    "samples.",
+)
 FOR_CLIENTS = Slot(
     "instructions",
     "mcp",
@@ -101,6 +117,8 @@ ALL = (
     Slot("summary", "conversation", "generated", _("In place of old turns, once compacted"), dynamic=True),
     REWRITE,
     REWRITE_FORMAT,
+    EXAMPLE,
+    EXAMPLE_EDITED,
     Slot("passage", "rewrite", "generated", _("In every rewrite: the text and your instruction"), dynamic=True),
     FOR_CLIENTS,
 )

@@ -1,4 +1,5 @@
 import asyncio
+import random
 import tomllib
 
 import pytest
@@ -75,6 +76,19 @@ async def test_guidance_is_edited_and_generated_text_says_why_not(bench):
         burst(pilot, "x", "j", "j", "e")
         await until(pilot, "contracts cannot be edited. It is generated")
         assert saved(bench) == {}
+
+
+async def test_random_keys_over_hostile_text_break_nothing(bench):
+    class Hostile:
+        def capabilities(self):
+            for text in ("[/usr] \x1b[31m", "宽" * 99, "a.b\u202e", "{name}"):
+                yield Capability(text, "bindings", text, text, f"{text}\n" * 40, True)
+
+    bench.capabilities.catalogue.add_source(Hostile())
+    keys = [*"adADwxXpsSRvjjjkGgfe", "right_square_bracket", "enter", "escape", "escape"]
+    async with running(bench, size=(60, 20)) as pilot:
+        await pilot.press("2", *random.Random(0).choices(keys, k=60))
+        assert pilot.app.is_running and "\x1b" not in text_on(pilot)
 
 
 class Samples:

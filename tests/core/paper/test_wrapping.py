@@ -48,10 +48,7 @@ def test_rewrapping_changes_no_word_and_no_structure(old_words, new_words):
 def test_everything_but_prose_is_shielded():
     text = "As [@a; @b] and @c say, $x_1$ in `f()` ([it](u.html), @fig-a, \\ref{b})[^n] <!-- todo --> [Note 1]."
     shielded = shield(text)
-    assert (
-        shielded.text
-        == "As [CITE1] and [CITE2] say, [MATH3] in [CODE4] ([LINK5], [CITE6], [REF7])[KEEP8]."
-    )
+    assert shielded.text == "As [CITE1] and [CITE2] say, [MATH3] in [CODE4] ([LINK5], [CITE6], [REF7])[KEEP8]."
     assert shielded.restore(shielded.text.replace("[CITE1]", "[cite 1]")) == text
 
 
