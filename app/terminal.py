@@ -1,5 +1,6 @@
 """The Textual app around the workbench."""
 
+import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -54,6 +55,7 @@ class InkstandApp(App[None], inherit_bindings=False):
         self.bench = bench
         self.animation_level = "none"
         self._servers = servers
+        self._serving: asyncio.Task[None] | None = None
         self._typeahead = Typeahead(self)
         self._early_messages: list[Callable[[], None]] | None = []
         """Textual shows no message that comes before the first frame, so those wait."""
@@ -98,10 +100,12 @@ class InkstandApp(App[None], inherit_bindings=False):
             show()
         with guarded(self):
             self.bench.papers.start_watching()
-        jobs.start(self, self._serve_clients)
+        self._serving = asyncio.create_task(self._serve_clients())
 
     def on_unmount(self) -> None:
         self.bench.papers.stop_watching()
+        if self._serving:
+            self._serving.cancel()
 
     def notify(
         self,
@@ -137,7 +141,8 @@ class InkstandApp(App[None], inherit_bindings=False):
                 self.bench.capabilities.mounts.start()
             if (self.bench.workspace.root / ".agents").is_dir() and self.bench.capabilities.skills.awaiting_consent():
                 self.notify(_("This folder has skills. Models see them once you allow it, under Sources in tab 2."))
-        await host(self.bench, lambda line: self.screen_stack[0].post_message(Flash(line)))
+        with guarded(self):
+            await host(self.bench, lambda line: self.screen_stack[0].post_message(Flash(line)))
 
     async def _ask_approval(self, caller: Caller, request: Request) -> Answer:
         from inkstand.screens.approval import ask_approval

@@ -36,14 +36,6 @@ _ASKS_FOR_LESS = re.compile(
     r"short|tight|condens|summar|concis|\bcut|\btrim|remov|delet|\bdrop|[缩删]|精简", re.IGNORECASE
 )
 _ASKS_ABOUT_EMPHASIS = re.compile(r"emphasi|italic|bold|斜体|粗", re.IGNORECASE)
-_EXAMPLE = (
-    "[CODE1] is a program that is used for the sorting of _seeds_ [CITE2]. Due to the fact that it runs in [MATH3] "
-    "time, [CODE4] is able to handle big samples."
-)
-_EXAMPLE_EDITED = (
-    "[CODE1] is a program for sorting _seeds_ [CITE2]. Because it runs in [MATH3] time, [CODE4] can handle large "
-    "samples."
-)
 _ROOM_TO_THINK = 4000
 
 OnProgress = Callable[[str], None]
@@ -149,11 +141,12 @@ class Rewriter:
         info, context = await self._models.info(), await self._models.context()
         system = " ".join(map(self._slots.use, (texts.REWRITE, texts.REWRITE_FORMAT)))
         # A small model copies an example more readily than it follows a rule.
-        example = _request(_EXAMPLE, _("Improve the wording."), ["[CODE1]", "[CITE2]", "[MATH3]", "[CODE4]"], "")
+        before, after = map(self._slots.use, (texts.EXAMPLE, texts.EXAMPLE_EDITED))
+        example = _request(before, _("Improve the wording."), ["[CODE1]", "[CITE2]", "[MATH3]", "[CODE4]"], "")
         messages = [
             {"role": "system", "content": system},
             {"role": "user", "content": example},
-            {"role": "assistant", "content": json.dumps({"text": _EXAMPLE_EDITED})},
+            {"role": "assistant", "content": json.dumps({"text": after})},
             {"role": "user", "content": _request(text, instruction, placeholders, warning)},
         ]
         room = context - estimate(messages)
