@@ -25,7 +25,18 @@ _ACCENTS = {
 }
 _FONT = re.compile(r"math(?:bf|rm|sf|it|tt|cal|scr)|text(?:bf|rm|it|sf|tt)?|boldsymbol|bm|operatorname|mbox")
 _SIZING = re.compile(r"left|right|[bB]igg?[lr]?|displaystyle|limits|rm|!")
-_SYMBOLS = {"\\": "\n", ",": " ", ";": " ", " ": " ", "quad": "  ", "qquad": "    ", "|": "‖", "mid": "|", "top": "⊤", "ne": "≠"}
+_SYMBOLS = {
+    "\\": "\n",
+    ",": " ",
+    ";": " ",
+    " ": " ",
+    "quad": "  ",
+    "qquad": "    ",
+    "|": "‖",
+    "mid": "|",
+    "top": "⊤",
+    "ne": "≠",
+}
 _DEEPEST = 30
 
 
