@@ -5,6 +5,7 @@ from textual.dom import DOMNode
 
 from inkstand.app.terminal import InkstandApp
 from inkstand.screens.approval import ApprovalDialog
+from inkstand.screens.capabilities.tab import CapabilitiesTab
 from inkstand.screens.conversation import ConversationPane
 from inkstand.screens.dialogs import Choice, Dialog
 from inkstand.screens.editor import Editor
@@ -13,6 +14,7 @@ from inkstand.screens.main import MainScreen
 from inkstand.screens.manuscript.tab import ManuscriptTab
 from inkstand.screens.manuscript.views import SIDE_VIEWS, side_view_class
 from inkstand.screens.manuscript.word_picker import WordPicker
+from inkstand.screens.settings import SettingsScreen
 from inkstand.widgets.composer import Composer
 from inkstand.widgets.line_view import LineView
 
@@ -28,6 +30,8 @@ _OWNERS: tuple[type[DOMNode], ...] = (
     Editor,
     ApprovalDialog,
     Help,
+    CapabilitiesTab,
+    SettingsScreen,
 )
 
 

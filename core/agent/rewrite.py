@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
+from inkstand.core.agent import texts
 from inkstand.core.agent.budget import estimate
 from inkstand.core.base.caller import Caller
 from inkstand.core.base.diff import words
@@ -22,6 +23,7 @@ from inkstand.core.paper.spans import find_spans
 from inkstand.core.paper.syntax import Syntax
 from inkstand.core.paper.wrapping import rewrap, unwrap
 from inkstand.core.tools.repair import Malformed, parse_json
+from inkstand.core.tools.slots import Slots
 
 _SCHEMA = {
     "type": "object",
@@ -33,13 +35,6 @@ _ASKS_FOR_LESS = re.compile(
     r"short|tight|condens|summar|concis|\bcut|\btrim|remov|delet|\bdrop|[缩删]|精简", re.IGNORECASE
 )
 _ASKS_ABOUT_EMPHASIS = re.compile(r"emphasi|italic|bold|斜体|粗", re.IGNORECASE)
-_EXAMPLE = (
-    "[CODE1] was used by us for the sorting of the _seeds_ [CITE2]. Due to the fact that it runs in [MATH3] time, "
-    "[CODE4] is able to handle big samples."
-)
-_EXAMPLE_EDITED = (
-    "We used [CODE1] to sort the _seeds_ [CITE2]. Because it runs in [MATH3] time, [CODE4] can handle large samples."
-)
 _ROOM_TO_THINK = 4000
 
 OnProgress = Callable[[str], None]
@@ -54,8 +49,9 @@ class Rewritten:
 
 
 class Rewriter:
-    def __init__(self, models: Models) -> None:
+    def __init__(self, models: Models, slots: Slots) -> None:
         self._models = models
+        self._slots = slots
 
     async def rewrite(
         self, review: Review, block_id: str, instruction: str, on_progress: OnProgress = lambda activity: None
@@ -151,16 +147,14 @@ class Rewriter:
         self, text: str, instruction: str, placeholders: list[str], warning: str, on_progress: OnProgress
     ) -> str:
         info, context = await self._models.info(), await self._models.context()
-        system = _(
-            "You edit one passage of a scientific paper as instructed. Keep its language, meaning and numbers. "
-            'Reply with a JSON object whose "text" holds all of the passage after your edits.'
-        )
+        system = " ".join(map(self._slots.use, (texts.REWRITE, texts.REWRITE_FORMAT)))
         # A small model copies an example more readily than it follows a rule.
-        example = _request(_EXAMPLE, _("Improve the wording."), ["[CODE1]", "[CITE2]", "[MATH3]", "[CODE4]"], "")
+        before, after = map(self._slots.use, (texts.EXAMPLE, texts.EXAMPLE_EDITED))
+        example = _request(before, _("Improve the wording."), ["[CODE1]", "[CITE2]", "[MATH3]", "[CODE4]"], "")
         messages = [
             {"role": "system", "content": system},
             {"role": "user", "content": example},
-            {"role": "assistant", "content": json.dumps({"text": _EXAMPLE_EDITED})},
+            {"role": "assistant", "content": json.dumps({"text": after})},
             {"role": "user", "content": _request(text, instruction, placeholders, warning)},
         ]
         room = context - estimate(messages)
