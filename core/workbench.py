@@ -15,8 +15,10 @@ from inkstand.core.paper.papers import Papers
 from inkstand.core.tools.approval import Approvals
 
 if TYPE_CHECKING:
+    from inkstand.core.agent.passes import Passes
     from inkstand.core.agent.prompt import Prompt
     from inkstand.core.agent.rewrite import Rewriter
+    from inkstand.core.agent.scheduler import Scheduler
     from inkstand.core.agent.turn import Agent
     from inkstand.core.model.models import Models
     from inkstand.core.tools.capabilities import Capabilities
@@ -124,7 +126,19 @@ class Workbench:
     def rewriter(self) -> "Rewriter":
         from inkstand.core.agent.rewrite import Rewriter
 
-        return Rewriter(self.models, self.slots)
+        return Rewriter(self.scheduler, self.slots)
+
+    @cached_property
+    def scheduler(self) -> "Scheduler":
+        from inkstand.core.agent.scheduler import Scheduler
+
+        return Scheduler(self.config, self.models)
+
+    @cached_property
+    def passes(self) -> "Passes":
+        from inkstand.core.agent.passes import Passes
+
+        return Passes(self.scheduler, self.rewriter)
 
     async def _choose_model(self) -> None:
         if self.choose_model:

@@ -12,7 +12,7 @@ from inkstand.core.base.i18n import _
 from inkstand.core.workbench import Workbench
 from inkstand.screens import jobs
 from inkstand.screens.status import StatusBar, TabBar
-from inkstand.screens.tab import Attach, Command, Flash, Tab, TabEntry
+from inkstand.screens.tab import Attach, Command, Flash, Progress, Tab, TabEntry
 from inkstand.widgets.keys import KeyBar
 from inkstand.widgets.line_view import LineView
 from inkstand.widgets.view import key
@@ -95,6 +95,9 @@ class MainScreen(Screen[None]):
 
     def on_flash(self, event: Flash) -> None:
         self._status.flash(event.text)
+
+    def on_progress(self, event: Progress) -> None:
+        self._status.show_progress(event.text)
 
     async def on_attach(self, event: Attach) -> None:
         await self.action_compose()

@@ -44,6 +44,7 @@ class StatusBar(Bar):
         self._flash_timer: Timer | None = None
         self._model = ""
         self._turn = ""
+        self._progress = ""
         self._engine = ""
 
     def on_mount(self) -> None:
@@ -59,6 +60,10 @@ class StatusBar(Bar):
         self._flash, self._flash_timer = text, self.set_timer(_FLASH_SECONDS, lambda: self.flash("")) if text else None
         self.refresh()
 
+    def show_progress(self, text: str) -> None:
+        self._progress = text
+        self.refresh()
+
     def ends(self) -> Ends:
         inks, settings = self.inks, self._bench.config.settings.model
         parts: list[Run] = []
@@ -72,10 +77,10 @@ class StatusBar(Bar):
         if tokens := self._bench.conversation.tokens:
             parts.append((_("{used}/{size} tokens", used=tokens[0], size=tokens[1]), inks.muted))
         right = [run for part in parts for run in ((" · ", inks.faint), part)][1:]
-        activity = _("model: {activity}", activity=self._engine) if self._engine else self._turn
+        activity = _("model: {activity}", activity=self._engine) if self._engine else self._turn or self._progress
         if activity and not self._flash:
             return [(f"{activity}…", inks.accent), (_("  ^c stops"), inks.muted)], right
-        return [(self._flash, inks.text)], right
+        return [(self._progress and f"{self._progress} · ", inks.accent), (self._flash, inks.text)], right
 
     def _model_status(self, status: ModelStatus) -> None:
         self._model = status.model

@@ -37,6 +37,13 @@ class Flash(Message):
 
 
 @dataclass
+class Progress(Message):
+    """How far some long work has come, for the status bar; empty when it is over."""
+
+    text: str
+
+
+@dataclass
 class Attach(Message):
     """Text to add to the composer, unsent."""
 

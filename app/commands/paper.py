@@ -1,5 +1,6 @@
 """`inkstand paper`: review from a script."""
 
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,9 +11,11 @@ from inkstand.app.commands.context import common_options, locate, run, say, say_
 from inkstand.core.base.i18n import _
 
 if TYPE_CHECKING:
+    from inkstand.core.agent.passes import PassState
     from inkstand.core.paper.papers import Papers
     from inkstand.core.workbench import Workbench
 
+_BAR = 30
 _file = click.argument("file", type=click.Path(path_type=Path))
 
 
@@ -102,6 +105,35 @@ def export(file: Path, to: str, output: Path, since: str | None, until: str | No
         say(_("Wrote {name}.", name=output))
 
     _with_papers(file, write)
+
+
+@paper.command("pass")
+@_file
+@click.argument("instruction")
+@click.option("--section", metavar="HEADING", help=_("Only this section, by its title or block id."))
+@common_options
+def run_pass(file: Path, instruction: str, section: str | None) -> None:
+    """Propose a rewrite of each block of prose. Run it again to go on after an interruption.
+
+    INSTRUCTION is copy-edit, tighten, british, notes, or your own words.
+    """
+    root, path = locate(file, manuscript=True)
+
+    def show(state: "PassState") -> None:
+        filled = _BAR * state.done // max(state.total, 1)
+        line = f"[{'#' * filled:-<{_BAR}}] {state.progress}"
+        click.echo(f"\r\x1b[K{line}" if sys.stderr.isatty() else line, nl=not sys.stderr.isatty(), err=True)
+
+    async def job(bench: "Workbench") -> "PassState":
+        try:
+            return await bench.passes.run(bench.papers.review(path), instruction, section, show)
+        finally:
+            click.echo("\r\x1b[K" if sys.stderr.isatty() else "", nl=False, err=True)
+
+    state = run(root, job)
+    for block_id, why in state.skips.items():
+        warn(_("{id} was skipped: {why}.", id=block_id, why=why.rstrip(".")))
+    say(state.summary)
 
 
 @paper.command()

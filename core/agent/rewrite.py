@@ -2,18 +2,18 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from inkstand.core.agent import texts
 from inkstand.core.agent.budget import estimate
+from inkstand.core.agent.scheduler import Budget, Scheduler
 from inkstand.core.base.caller import Caller
 from inkstand.core.base.diff import words
 from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.i18n import _
 from inkstand.core.base.text import one_line, with_lf
-from inkstand.core.model.models import Models
 from inkstand.core.model.reply import Reply
 from inkstand.core.paper.edits import Edit
 from inkstand.core.paper.proposals import Proposal
@@ -48,25 +48,45 @@ class Rewritten:
     """Why it was skipped."""
 
 
+class TooLong(Exception):
+    """Asking again would not help."""
+
+
+@dataclass(frozen=True)
+class _Task:
+    instruction: str
+    on_progress: OnProgress
+    budget: Budget
+
+
 class Rewriter:
-    def __init__(self, models: Models, slots: Slots) -> None:
-        self._models = models
+    def __init__(self, scheduler: Scheduler, slots: Slots) -> None:
+        self._scheduler = scheduler
+        self._models = scheduler.models
         self._slots = slots
 
     async def rewrite(
-        self, review: Review, block_id: str, instruction: str, on_progress: OnProgress = lambda activity: None
+        self,
+        review: Review,
+        block_id: str,
+        instruction: str,
+        on_progress: OnProgress = lambda activity: None,
+        *,
+        budget: Budget | None = None,
+        annotation_ids: Sequence[str] = (),
+        pass_id: str | None = None,
     ) -> Rewritten:
         review.manuscript.sync()
-        base, block = review.manuscript.revision, review.manuscript.document.block(block_id)
-        if block_id in review.progress.locked:
-            return Rewritten("skipped", why=_("it is locked"))
-        return await self._propose(
-            review.manuscript.document.syntax,
-            with_lf(block.text),
-            instruction,
-            on_progress,
-            lambda caller, new: review.propose(caller, base, instruction, [Edit(block_id, new)]),
-        )
+        base, block = review.manuscript.revision, review.manuscript.document.find(block_id)
+        if block is None or block_id in review.progress.locked:
+            return Rewritten("skipped", why=_("it is locked") if block else _("it is no longer in the manuscript"))
+
+        def propose(caller: Caller, new: str) -> Proposal:
+            edits = [Edit(block_id, new)]
+            return review.propose(caller, base, instruction, edits, annotation_ids=annotation_ids, pass_id=pass_id)
+
+        task = _Task(instruction, on_progress, budget or Budget())
+        return await self._propose(review.manuscript.document.syntax, with_lf(block.text), task, propose)
 
     async def revise(
         self,
@@ -91,19 +111,19 @@ class Rewriter:
         def amend(caller: Caller, new: str) -> Proposal:
             return review.amend(proposal, base, [*texts[:index], new, *texts[index + 1 :]])
 
-        return await self._propose(review.manuscript.document.syntax, with_lf(start), comment, on_progress, amend)
+        task = _Task(comment, on_progress, Budget())
+        return await self._propose(review.manuscript.document.syntax, with_lf(start), task, amend)
 
     async def _propose(
         self,
         syntax: Syntax,
         old: str,
-        instruction: str,
-        on_progress: OnProgress,
+        task: _Task,
         submit: Callable[[Caller, str], Proposal],
     ) -> Rewritten:
         try:
-            new = await self._new_text(syntax, old, instruction, on_progress)
-        except Damaged as fault:
+            new = await self._new_text(syntax, old, task)
+        except (Damaged, TooLong) as fault:
             return Rewritten("skipped", why=str(fault))
         if new.split() == old.split():
             return Rewritten("unchanged")
@@ -117,7 +137,7 @@ class Rewriter:
                 raise
             return Rewritten("skipped", why=error.message.partition(". ")[0])
 
-    async def _new_text(self, syntax: Syntax, old: str, instruction: str, on_progress: OnProgress) -> str:
+    async def _new_text(self, syntax: Syntax, old: str, task: _Task) -> str:
         kinds, latex = _kinds(syntax, old), syntax.NAME == "latex"
         prose = syntax.prose_range(kinds[0] if len(kinds) == 1 else "paragraph", old)
         if prose is None:
@@ -128,9 +148,9 @@ class Rewriter:
         warning = ""
         while True:
             try:
-                reply = await self._ask(text, instruction, list(shielded.parts), warning, on_progress)
-                _refuse_stump(text, reply, instruction)
-                if not _ASKS_ABOUT_EMPHASIS.search(instruction):
+                reply = await self._ask(text, task, list(shielded.parts), warning)
+                _refuse_stump(text, reply, task.instruction)
+                if not _ASKS_ABOUT_EMPHASIS.search(task.instruction):
                     reply = with_emphasis_of(text, reply)
                 # The model is not asked for the spaces at the ends, so they are put back.
                 reply = text[: len(text) - len(text.lstrip())] + reply + text[len(text.rstrip()) :]
@@ -143,9 +163,7 @@ class Rewriter:
                     raise Damaged(_("the model twice broke the rule: {fault}", fault=fault)) from None
                 warning = str(fault)
 
-    async def _ask(
-        self, text: str, instruction: str, placeholders: list[str], warning: str, on_progress: OnProgress
-    ) -> str:
+    async def _ask(self, text: str, task: _Task, placeholders: list[str], warning: str) -> str:
         info, context = await self._models.info(), await self._models.context()
         system = " ".join(map(self._slots.use, (texts.REWRITE, texts.REWRITE_FORMAT)))
         # A small model copies an example more readily than it follows a rule.
@@ -155,13 +173,11 @@ class Rewriter:
             {"role": "system", "content": system},
             {"role": "user", "content": example},
             {"role": "assistant", "content": json.dumps({"text": after})},
-            {"role": "user", "content": _request(text, instruction, placeholders, warning)},
+            {"role": "user", "content": _request(text, task.instruction, placeholders, warning)},
         ]
         room = context - estimate(messages)
         if room < estimate(text):
-            raise InkstandError(
-                "context_overflow", _("That block is too long for the model's context of {size} tokens.", size=context)
-            )
+            raise TooLong(_("it is too long for the model's context of {size} tokens", size=context))
         request = {
             "messages": messages,
             "response_format": {"type": "json_schema", "json_schema": {"name": "passage", "schema": _SCHEMA}},
@@ -174,13 +190,16 @@ class Rewriter:
 
         def show(reply: Reply) -> None:
             if reply.text:
-                on_progress(_("writing, {share:.0%}", share=min(len(reply.text) / (len(text) + 12), 0.99)))
+                task.on_progress(_("writing, {share:.0%}", share=min(len(reply.text) / (len(text) + 12), 0.99)))
             else:
-                on_progress(
+                task.on_progress(
                     _("thinking") if reply.reasoning else _("reading, {share:.0%}", share=reply.prompt_read or 0)
                 )
 
-        reply = await self._models.chat(request, show)
+        try:
+            reply = await self._scheduler.chat(request, task.budget, show)
+        except InkstandError as error:
+            raise (TooLong(error.message) if error.code == "context_overflow" else error) from None
         try:
             new = parse_json(reply.text.strip().removeprefix("```json").strip("`"), lenient=True)["text"]
             new.encode()

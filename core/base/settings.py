@@ -103,6 +103,14 @@ class ManuscriptSettings(Section):
     width: Annotated[int, HARMLESS] = Field(76, ge=40, le=200, description=_("The reader's line length, in columns."))
 
 
+class QuerySettings(Section):
+    concurrency: int = Field(4, ge=1, le=512, description=_("Requests at once, in passes and batches of queries."))
+    max_queries: int = Field(64, ge=1, le=4096, description=_("Queries that one cell may cause, nested ones included."))
+    max_tokens: int | None = Field(
+        None, ge=1, le=10**12, description=_("Tokens that one cell's queries, or one pass, may use.")
+    )
+
+
 class InterfaceSettings(Section):
     theme: Annotated[str, HARMLESS] = Field("dark", description=_("dark, light, ansi, or one of your own."))
 
@@ -113,6 +121,7 @@ class Settings(BaseSettings):
     model: ModelSettings = Field(default_factory=ModelSettings.model_construct)
     tools: ToolSettings = Field(default_factory=ToolSettings.model_construct)
     manuscripts: ManuscriptSettings = Field(default_factory=ManuscriptSettings.model_construct)
+    rlm: QuerySettings = Field(default_factory=QuerySettings.model_construct)
     interface: InterfaceSettings = Field(default_factory=InterfaceSettings.model_construct)
     keymap: dict[str, str] = Field(default_factory=dict, description=_("Keys by action id, comma-separated."))
     capabilities: CapabilitySettings = Field(default_factory=CapabilitySettings.model_construct)

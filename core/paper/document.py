@@ -110,6 +110,21 @@ class Document:
         index = self.heading_index(position)
         return self.outline[index].title if index >= 0 else ""
 
+    def section_span(self, heading: str) -> range:
+        """The positions of a section with its subsections, by its heading's id or title."""
+        named = [
+            at for at, each in enumerate(self.outline) if heading.casefold() in (each.block_id, each.title.casefold())
+        ]
+        if len(named) != 1:
+            titles = "; ".join(f"{each.block_id} {each.title}" for each in self.outline[:40])
+            message = _(
+                "No single section is called {name}. Give one of these ids: {titles}", name=heading, titles=titles
+            )
+            raise InkstandError("not_found", message)
+        start = self.outline[named[0]]
+        ends = (each.position for each in self.outline[named[0] + 1 :] if each.level <= start.level)
+        return range(start.position, next(ends, len(self.blocks)))
+
     def sections_above(self, position: int) -> list[str]:
         """The titles of the block's section and of those that contain it."""
         titles: list[str] = []

@@ -44,6 +44,7 @@ class Proposal:
     """Whether the person has reworked it, after which no model may."""
     withdrawn: bool = False
     """Whether it was a model that rejected it."""
+    pass_id: str | None = None
     annotation_ids: tuple[str, ...] = ()
     """The notes that it answers."""
     assets: tuple[Assets, ...] = ()

@@ -109,11 +109,12 @@ class Review:
         meaning: Meaning | None = None,
         annotation_ids: Sequence[str] = (),
         assets: Sequence[Assets] = (),
+        pass_id: str | None = None,
     ) -> Proposal:
         with self.manuscript.updating():
             number = max(self.history.proposals, default=0) + 1
             draft = Proposal(number, caller.name, reason, base_revision, (), meaning, time=time.time())
-            draft = replace(draft, annotation_ids=self._note_ids(annotation_ids), assets=tuple(assets))
+            draft = replace(draft, annotation_ids=self._note_ids(annotation_ids), assets=tuple(assets), pass_id=pass_id)
             self.history.set("under_review", 1)
             return self._save(caller, draft, self._pinned(edits, base_revision))
 

@@ -9,7 +9,7 @@ from inkstand.core.paper.history import Revision
 from inkstand.core.paper.proposals import Proposal
 from inkstand.core.paper.review import Review
 from inkstand.screens import jobs
-from inkstand.screens.tab import Flash, Tab
+from inkstand.screens.tab import Flash, Progress, Tab
 from inkstand.widgets.changes_view import ChangesView
 from inkstand.widgets.line_view import LineView
 from inkstand.widgets.reader import Reader
@@ -137,6 +137,26 @@ class Decisions(Tab):
             jobs.start(self.app, partial(self._revise, review, proposal, block_id), interruptible=True)
         else:
             jobs.start(self.app, partial(self._rewrite, review, blocks), interruptible=True)
+
+    def action_pass(self) -> None:
+        jobs.start(self.app, self._pass, interruptible=True)
+
+    async def _pass(self) -> None:
+        from inkstand.screens.manuscript.passing import ask_for_pass
+
+        review = self.review
+        assert review
+        if asked := await ask_for_pass(self.app, review, self.reader.cursor):
+            try:
+                state = await self.bench.passes.run(
+                    review, *asked, lambda state: self.report(_("pass: {progress}", progress=state.progress))
+                )
+            finally:
+                self.report("")
+            self.notify(_("The pass is over: {summary}", summary=state.summary), timeout=30)
+
+    def report(self, text: str) -> None:
+        self.post_message(Progress(text))
 
     def action_export(self, text: str = "") -> None:
         jobs.start(self.app, partial(self._export, *text.strip().partition(" ")[::2]))

@@ -68,6 +68,7 @@ class ManuscriptTab(Marking):
             id="paper.undo",
             show=True,
         ),
+        key("P", "pass", _("Pass"), _("Run one instruction over a section or the whole paper"), id="paper.pass"),
         key("x", "drop", _("Drop word"), _("Drop or keep the picked change of words"), id="paper.drop", show=True),
         key(
             "l,right",
