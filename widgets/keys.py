@@ -18,6 +18,7 @@ _NAMES = {
     "pagedown": "pgdn",
     "pageup": "pgup",
     "plus": "+",
+    "at": "@",
 }
 _ALWAYS_SHOWN = "app.help"
 

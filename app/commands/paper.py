@@ -87,22 +87,32 @@ def undo(file: Path, target: str | None) -> None:
 @_file
 @click.option("--to", required=True, type=click.Choice(["docx", "criticmarkup", "latex", "patch"]))
 @click.option(
-    "-o", "--output", required=True, type=click.Path(dir_okay=False, path_type=Path), help=_("The file to write.")
+    "-o",
+    "--output",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    help=_("The file to write; - for stdout."),
 )
 @click.option("--from", "since", metavar="REV", help=_("Mark what changed since this revision, name or git commit."))
 @click.option("--until", metavar="REV", help=_("With --from: up to this one, not up to now."))
+@click.option("--notes/--no-notes", default=True, help=_("Whether your open notes go with it."))
 @common_options
-def export(file: Path, to: str, output: Path, since: str | None, until: str | None) -> None:
+def export(file: Path, to: str, output: Path, since: str | None, until: str | None, notes: bool) -> None:
     """Export the pending proposals, or the changes since a revision, as tracked changes."""
     if until and not since:
         raise click.UsageError(_("--until needs --from."))
 
     def write(papers: "Papers", path: Path | None) -> None:
-        from inkstand.core.paper.export.exporter import export as export_changes
+        from inkstand.core.paper.export import exporter
 
-        for remark in export_changes(papers.review(path), to, output, since, until):
+        if str(output) == "-":
+            data, remarks = exporter.render(papers.review(path), to, since, until, notes=notes)
+            sys.stdout.buffer.write(data)
+        else:
+            remarks = exporter.export(papers.review(path), to, output, since, until, notes=notes)
+            say(_("Wrote {name}.", name=output))
+        for remark in remarks:
             warn(remark)
-        say(_("Wrote {name}.", name=output))
 
     _with_papers(file, write)
 

@@ -117,7 +117,7 @@ class Passes:
         async def rewrite(block: Block) -> None:
             asked = notes[block.id] if notes else []
             text = (
-                PRESETS[NOTES].format(notes=" ".join(map(_asking, asked)))
+                PRESETS[NOTES].format(notes=" ".join(note.with_quote for note in asked))
                 if asked
                 else PRESETS.get(instruction, instruction)
             )
@@ -152,10 +152,6 @@ def _open_notes(review: Review) -> dict[str, list[Mark]]:
         for block_id in place.block_ids if place else ():
             notes.setdefault(block_id, []).append(note)
     return notes
-
-
-def _asking(note: Mark) -> str:
-    return f"“{' '.join(note.quote.split())}”: {note.text}" if note.quote else note.text
 
 
 def _is_passed(review: Review, document: Document, position: int, notes: dict[str, list[Mark]] | None) -> bool:

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -61,7 +62,19 @@ def parse_bib(text: str, name: str) -> BibFile:
         # The library sets duplicates aside; which one counts is settled across all the files.
         usable = block.ignore_error_block if isinstance(block, model.ParsingFailedBlock) else block
         if isinstance(usable, model.Entry):
-            values = {each.key.lower(): str(each.value) for each in reversed(usable.fields)}
+            # BibTeX has no comments inside entries, yet people write them, and biber allows it.
+            values = {re.sub("%.*", "", each.key).strip().lower(): str(each.value) for each in reversed(usable.fields)}
+            if unsound := next(
+                (field_name for field_name, value in values.items() if not _is_sound(field_name, value)), None
+            ):
+                parsed.problems.append(
+                    _(
+                        "{place}: {key} is malformed at {name}; a comma may be missing.",
+                        place=place,
+                        key=usable.key,
+                        name=unsound[:30],
+                    )
+                )
             parsed.entries.append(
                 Entry(usable.key, usable.entry_type, block.raw or "", name, start, dict(reversed(values.items())))
             )
@@ -117,7 +130,7 @@ class Library:
 
     def search(self, query: str) -> list[Entry]:
         """The entries that have every word of `query` in their key, authors, title, venue or year."""
-        if not (words := query.casefold().split()):
+        if not (words := _folded(query).split()):
             return list(self.entries.values())
         return [entry for entry, text in self.index if all(word in text for word in words)]
 
@@ -128,9 +141,7 @@ class Library:
             " ".join([key, *(self.fields(entry).get(name, "") for name in searched)])
             for key, entry in self.entries.items()
         )
-        return list(
-            zip(self.entries.values(), (re.sub(r"\\\W|[{}]", "", text).casefold() for text in texts), strict=True)
-        )
+        return list(zip(self.entries.values(), map(_folded, texts), strict=True))
 
     def fields(self, entry: Entry) -> dict[str, str]:
         """With macros resolved, what a crossref supplies, and a `year` where there is only a `date`."""
@@ -182,6 +193,25 @@ class Library:
                 if piece and not piece.isdigit():
                     self._undefined.setdefault(piece, key)
         return text
+
+
+def _is_sound(name: str, value: str) -> bool:
+    depth = 0
+    for sign in re.finditer(r"\\.|[{}=]", value) if "=" in value and value[:1] != '"' else ():
+        depth += {"{": 1, "}": -1}.get(sign[0], 0)
+        if sign[0] == "=" and not depth:
+            return False
+    return " " not in name
+
+
+def _folded(text: str) -> str:
+    """Without accents, however they are written."""
+    bare = re.sub(r"\\(?:\W|[uvcrHk](?![a-z])\s?|(?=[iol](?![a-z])))|[{}]", "", text).casefold()
+    return (
+        bare
+        if bare.isascii()
+        else "".join(c for c in unicodedata.normalize("NFKD", bare) if not unicodedata.combining(c))
+    )
 
 
 def _split(text: str, separator: str) -> Iterator[str]:

@@ -63,14 +63,18 @@ class Document:
     def macros(self) -> "Macros":
         from inkstand.core.paper.tex import macros_in
 
-        defining = (
-            block.text
-            for block in self.blocks
-            if "\\new" in block.text or "\\def" in block.text or "\\re" in block.text
+        texts = tuple(
+            b.text for b in self.blocks if "command" in b.text or "\\def" in b.text or "environment" in b.text
         )
-        return macros_in(
-            tuple(text for text in defining if "command" in text or "\\def" in text or "environment" in text)
+        alone = (
+            (name, part.blocks[0]) for name, part in self.parts.items() if len(part.blocks) == 1 and name != self.main
         )
+        small = tuple(
+            (name, block.text)
+            for name, block in alone
+            if block.text.lstrip().startswith("\\begin{tabular") or (block.kind == "paragraph" and len(block.text) < 80)
+        )
+        return macros_in(texts, self.main, small)
 
     def prose(self, kind: str, text: str) -> str:
         """A block's text as Markdown, which is what is typeset, scanned and exported."""
@@ -81,9 +85,8 @@ class Document:
         return to_markdown(kind, with_lf(text), self.macros)
 
     def prose_of(self, fragment: str) -> str:
-        """Like `prose`, for any number of blocks."""
-        blocks = self.syntax.parse(fragment, at_start=False).blocks if self.is_latex else [Block("", "", fragment, "")]
-        return "\n\n".join(self.prose(block.kind, block.text) for block in blocks)
+        """For scanning any number of blocks: all their words, with none of the layout that may leave some out."""
+        return self.prose("", fragment)
 
     def find(self, block_id: str) -> Block | None:
         position = self.positions.get(block_id)

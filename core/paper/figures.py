@@ -33,6 +33,8 @@ _PATH = re.compile(
     rf"`([^`\n]+(?:{'|'.join(map(re.escape, SUFFIXES))}))`|([\w./-]+(?:{'|'.join(map(re.escape, SUFFIXES))}))\b",
     re.IGNORECASE,
 )
+_QUOTED_PATH = re.compile(r"[\"']([^\"'\n]+\.[A-Za-z]{3,4})[\"']")
+_ICON_SIZE = re.compile(r"\)\{[^{}]*(?:height|width)=\"?[0-3]?[0-9]px")
 _LABEL = re.compile(r"\{[^{}#]*#([\w:.-]+)|\\label\{([^{}]+)\}")
 
 
@@ -67,7 +69,7 @@ class Figures:
         figures: list[Figure] = []
         folders = self._folders(document)
         for block in document.blocks:
-            if block.kind in ("code", "comment", "front_matter", "definition"):
+            if block.kind in ("comment", "front_matter", "definition") or (block.kind == "code" and document.is_latex):
                 continue
             text = with_lf(block.text)
             for span in _latex_paths(text) if document.is_latex else _markdown_paths(text):
@@ -155,9 +157,13 @@ class Figures:
 
 
 def _markdown_paths(text: str) -> Iterator[tuple[int, int]]:
-    if "![" in text:
+    if text.startswith("```{"):
+        for call in re.finditer(r"(?m)^[^#\n]*include_graphics\([^()]*(?:\([^()]*\))?", text):
+            yield from (path.span(1) for path in _QUOTED_PATH.finditer(text, *call.span()))
+    elif "![" in text:
         for image in _IMAGE.finditer(blank_out(text, ("comment", "code", "math"))):
-            yield image.span(image.lastindex or 0)
+            if not _ICON_SIZE.match(text, image.end()):
+                yield image.span(image.lastindex or 0)
     elif _BOLD_CAPTION.match(text) and (path := _PATH.search(text)):
         yield path.span(path.lastindex or 0)
 

@@ -32,6 +32,7 @@ def read_front_matter(block: str) -> FrontMatter:
     names = map(_name, authors if isinstance(authors, list) else [authors])
     files = data.get("bibliography") or []
     title, date, abstract = (_text(data.get(key)) for key in ("title", "date", "abstract"))
+    date = "" if date.startswith("`r ") else date
     bibliographies = map(_text, files if isinstance(files, list) else [files])
     return FrontMatter(title, tuple(filter(None, names)), date, abstract, tuple(bibliographies))
 

@@ -19,7 +19,9 @@ from inkstand.core.paper.syntax import syntax_of
 
 Origin = Literal["opened", "outside", "edit", "accept", "undo", "restore", "interrupted"]
 State = Literal["standing", "unseen", "undone"]
-ItemKind = Literal["mark", "reviewed", "lock", "draft", "name", "bound", "bib_write", "pass", "passed", "link", "value"]
+ItemKind = Literal[
+    "mark", "reviewed", "lock", "draft", "name", "bound", "bib_write", "export", "pass", "passed", "link", "value"
+]
 Column = Literal["under_review", "place", "bibliographies"]
 Entry = dict[str, Any]
 """All that one commit adds to the records, as plain data, so that a journal can hold it."""

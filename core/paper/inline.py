@@ -27,11 +27,14 @@ _SILENT_MACRO = re.compile(r"\\(?:label|index|noindent|newpage|clearpage|centeri
 _TEXT_MACRO = re.compile(r"\\(?:emph|text(?:it|bf|tt|sc|rm))\{([^{}]*)\}$")
 
 
+_ADDRESS = "href:"
+
+
 class Span(NamedTuple):
     text: str
     """For `math` its source, for `image` its path, and for `footnote` its label."""
     styles: frozenset[str] = frozenset()
-    """Of em, strong, s, link, sup, sub, code, math, citation, reference, footnote, image and source."""
+    """Of em, strong, s, link, sup, sub, code, math, citation, reference, footnote, image and source; see `address_of`."""
 
 
 @cache
@@ -45,10 +48,18 @@ def parser() -> MarkdownIt:
 
 
 def styled_spans(source: str) -> list[Span]:
-    source = source.removeprefix(": ")  # A table's caption.
+    source = (
+        source.removeprefix("Table").removeprefix(": ") if source.startswith((": ", "Table: ")) else source
+    )  # A table's caption.
     spans = [span for span in _spans(parser().parseInline(unwrap(source))[0].children or [], []) if span.text]
     # A silent command at the start leaves its space behind.
     return [Span(text.lstrip(" "), styles) for text, styles in spans[:1] if text.strip(" ")] + spans[1:]
+
+
+def address_of(styles: frozenset[str]) -> str | None:
+    """Where a link leads, if to the web or to mail."""
+    addresses = (style.removeprefix(_ADDRESS) for style in styles if style.startswith(_ADDRESS))
+    return next((address for address in addresses if address.startswith(("http://", "https://", "mailto:"))), None)
 
 
 def _span_rule(state: StateInline, silent: bool) -> bool:
@@ -68,9 +79,10 @@ def _spans(tokens: Sequence[Token], styles: list[str]) -> Iterator[Span]:
         if tag or token.nesting:
             style = _TAG_STYLES.get(tag[2], "") if tag else token.type.rpartition("_")[0]
             if not (tag[1] if tag else token.nesting < 0):
-                styles.append(style)
+                styles += [style, _ADDRESS + str(token.attrs.get("href"))] if style == "link" else [style]
             elif style in styles:
-                styles.remove(style)
+                at = styles.index(style)
+                del styles[at : at + 1 + (style == "link")]
         elif token.type == "image":
             yield Span(str(token.attrs["src"]) or " ", frozenset({"image"}))
             yield from _spans(token.children or [], styles)

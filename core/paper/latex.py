@@ -7,7 +7,16 @@ from functools import lru_cache
 
 from inkstand.core.base.text import BOM, with_lf
 from inkstand.core.paper.blocks import Part, from_lines
-from inkstand.core.paper.tex import LITERAL, VERBATIM, argument, arguments_of, group_end, optional, without_comments
+from inkstand.core.paper.tex import (
+    LITERAL,
+    SWITCHED_OFF,
+    VERBATIM,
+    argument,
+    arguments_of,
+    group_end,
+    optional,
+    without_comments,
+)
 
 NAME = "latex"
 RUN_TOGETHER = frozenset({"latex", "comment", "front_matter"})
@@ -24,22 +33,25 @@ _ENVIRONMENT_KINDS = {
 }
 # What these hold is the paper's own running text, block by block.
 _TRANSPARENT = re.compile(
-    r"document|abstract|appendi(?:x|ces)|frontmatter|acknowledge?ments?|multicols|spacing|linenumbers"
+    r"document|abstract|methods|appendi(?:x|ces)|frontmatter|acknowledge?ments?|multicols|spacing|linenumbers"
 )
 _LEVELS = {"part": 1, "chapter": 1, "section": 2, "subsection": 3, "subsubsection": 4, "paragraph": 5}
 _TOKEN = re.compile(
-    rf"{LITERAL}|%[^\n]*|\\(?P<edge>begin|end)\{{(?P<name>[A-Za-z*]+)\}}|(?P<display>\\\[|\\\]|\$\$)|\\[\s\S]|[{{}}]"
+    rf"{LITERAL}|(?P<off>{SWITCHED_OFF})|%[^\n]*"
+    r"|\\(?P<edge>begin|end)\{(?P<name>[A-Za-z*]+)\}|(?P<display>\\\[|\\\]|\$\$)|\\[\s\S]|[{}]"
 )
 _HEADING = re.compile(rf"\s*\\({'|'.join(_LEVELS)})\*?(?![A-Za-z])\s*")
 _LABELS = re.compile(r"(?:\s*\\[A-Za-z]*label\{[^{}]*\})*\s*")
 _EDGE = re.compile(r"\s*\\(begin|end)\{([A-Za-z*]+)\}")
 _SETUP = re.compile(
-    r"\s*\\(?:(?:re)?new[a-z]+|provide[a-z]+|Declare\w+|[gex]?def[a-z]*|let|use[a-z]+|Require\w+|set[a-z]+|lst(?:set|def\w+)|patch\w+"
+    r"\s*\\(?:(?:re)?new(?:command|environment|theorem|counter|length|if|tagform|columntype|glossaryentry|acronym)|"
+    r"provide[a-z]+|Declare\w+|[gex]?def[a-z]*|let|use[a-z]+|Require\w+|set[a-z]+|lst(?:set|def\w+)|patch\w+"
     r"|if[a-z]*|else|fi|make[a-z]+|document(?:class|style)|hypersetup|graphicspath|geometry|pagestyle|addbibresource"
     r"|bibliography\w*|printbibliography|clearpage|newpage|appendix|tableofcontents|[A-Za-z]*label|vfill|vspace|linenumbers"
-    r"|(?:sub)?title|short\w+|author|affil\w*|altaffil\w+|address|institute|email|date|keywords|features|corresponding\w*"
-    r"|received|accepted|journal|thanks|input|include|subfile)(?![A-Za-z])"
+    r"|(?:sub)?title|short\w+|author|affil\w*|altaffil\w+|address|institute|email|date|features|corresponding\w*"
+    r"|received|accepted|journal|thanks|input|include|subfile|import)(?![A-Za-z])"
 )
+_COMMAND_OR_WORD = re.compile(r"\\input\s+\S+|\\[A-Za-z@]+|\\.|[{\[]|(?P<word>[^\W\d_]{3,})")
 _PRECEDENCE = ("comment", "latex", "front_matter", "paragraph", "heading")
 
 Statement = tuple[str, int, int]
@@ -73,7 +85,7 @@ def heading_parts(text: str) -> tuple[int, str]:
     live = without_comments(with_lf(text))
     if heading := _HEADING.match(live):
         return _LEVELS[heading[1]], " ".join(argument(live, optional(live, heading.end())[1])[0].split())
-    return 2, "Abstract"
+    return 2, "Methods" if "\\begin{methods}" in live else "Abstract"
 
 
 def prose_range(kind: str, text: str) -> tuple[int, int] | None:
@@ -86,6 +98,23 @@ def prose_range(kind: str, text: str) -> tuple[int, int] | None:
     if kind == "heading":
         return next(arguments_of("|".join(_LEVELS), text), None)
     return (len(text) - len(text.lstrip()), len(text)) if kind in ("paragraph", "list", "quote") else None
+
+
+def run_in_text(live: str) -> str:
+    """The prose that follows a heading on its line."""
+    heading = _HEADING.match(live)
+    labels = heading and _LABELS.match(live, argument(live, optional(live, heading.end())[1])[1])
+    return live[labels.end() :] if labels else ""
+
+
+def _has_words(live: str) -> bool:
+    """Outside all commands and their arguments."""
+    at = 0
+    while found := _COMMAND_OR_WORD.search(live, at):
+        if found["word"]:
+            return True
+        at = group_end(live, found.start()) if found[0] in "{[" else found.end()
+    return False
 
 
 def _imbalance(text: str) -> Counter[str]:
@@ -122,7 +151,7 @@ def _reaches(text: str) -> dict[int, int]:
         token, first = tokens[index]
         # Inside braces, a lone \begin is part of some definition.
         index = closers.get(index, index)
-        last = tokens[index][1] + (token[0].count("\n") if token["verbatim"] else 0)
+        last = tokens[index][1] + (token[0].count("\n") if token["verbatim"] or token["off"] else 0)
         name = token["name"] or (token["display"] or "").replace("]", "[")
         if name and not _TRANSPARENT.fullmatch(name):
             stack = opened.setdefault(name, [])
@@ -137,7 +166,7 @@ def _reaches(text: str) -> dict[int, int]:
 
 def _statements(text: str, lines: list[str]) -> Iterator[Statement]:
     reach = _reaches(text)
-    in_preamble, first = False, 0
+    in_preamble, ended, first = False, False, 0
     while first < len(lines):
         last = at = first
         while at <= last:
@@ -147,7 +176,8 @@ def _statements(text: str, lines: list[str]) -> Iterator[Statement]:
         if lines[first].strip(" \t"):
             live = without_comments("\n".join(lines[first : last + 1]))
             in_preamble = in_preamble or live.lstrip().startswith("\\documentclass")
-            yield _kind(live, in_preamble), first, last
+            yield "comment" if ended else _kind(live, in_preamble), first, last
+            ended = ended or live.rstrip().endswith("\\end{document}")
             in_preamble = in_preamble and "\\begin{document}" not in live
         first = last + 1
 
@@ -157,18 +187,17 @@ def _kind(live: str, in_preamble: bool) -> str:
         return "comment"
     if re.match(r"\s*\\(?:title|author)(?![A-Za-z])", live):
         return "front_matter"
-    if in_preamble or _SETUP.match(live):
+    if in_preamble or (_SETUP.match(live) and not _has_words(live)):
         return "latex"
     if heading := _HEADING.match(live):
-        end = argument(live, optional(live, heading.end())[1])[1]
-        return "heading" if _LABELS.fullmatch(live, end) else "paragraph"
+        return "paragraph" if heading[1] == "paragraph" and run_in_text(live) else "heading"
     if edge := _EDGE.match(live):
         if not _TRANSPARENT.fullmatch(edge[2]):
             names = re.findall(r"\\begin\{([A-Za-z]+)", live)[: 2 if edge[2] == "center" else 1]
             kinds = (kind for name in names for kind, known in _ENVIRONMENT_KINDS.items() if re.fullmatch(known, name))
             return next(kinds, "div")
         if not live[edge.end() :].strip():
-            return "heading" if edge.groups() == ("begin", "abstract") else "latex"
+            return "heading" if edge.groups() in (("begin", "abstract"), ("begin", "methods")) else "latex"
     return "math" if re.fullmatch(r"\s*(?:\\\[.*\\\]|\$\$.*\$\$)[\s.,]*", live, re.DOTALL) else "paragraph"
 
 

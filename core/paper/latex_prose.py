@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Callable
 from functools import cache, lru_cache
 
-from inkstand.core.paper.latex import MATH_ENVIRONMENTS, heading_parts
+from inkstand.core.paper.latex import MATH_ENVIRONMENTS, heading_parts, run_in_text
 from inkstand.core.paper.tex import VERBATIM, Macros, argument, arguments_of, optional, without_comments
 
 _TOKEN = re.compile(
@@ -28,12 +28,20 @@ _SILENT = re.compile(
     r"|(?:top|mid|bottom)rule|hline|tableline|end(?:first)?head|end(?:last)?foot|appendix|fa[A-Z]\w+"
 )
 _DROPPED_ARGUMENTS = {
-    **dict.fromkeys(("hspace", "vspace", "color", "textcolor", "index", "altaffilmark", "thanks", "inst", "cline"), 1),
-    **dict.fromkeys(("cmidrule", "raisebox", "parbox", "rotatebox", "scalebox", "input", "include", "orcidlink"), 1),
-    **dict.fromkeys(("setlength", "setcounter", "multicolumn", "multirow", "resizebox", "altaffiltext"), 2),
+    **dict.fromkeys(("hspace", "vspace", "color", "textcolor", "index", "altaffilmark", "inst", "cline"), 1),
+    **dict.fromkeys(("cmidrule", "raisebox", "parbox", "rotatebox", "scalebox", "orcidlink"), 1),
+    **dict.fromkeys(("setlength", "setcounter", "multicolumn", "multirow", "resizebox"), 2),
 }
 _MARKDOWN_SIGNS = re.compile(r"([\\*_`\[\]<>#|@$^~])")
 _DEEPEST = 40
+_CITED_ONCE = re.compile(r"(?:\s*\[[^\[\]]*\]){0,2}\s*\{[^{}]*\}")
+_CITED = re.compile(rf"(?:{_CITED_ONCE.pattern})+")
+_NAMED_SIGNS = (
+    "textless:< textgreater:> S:§ P:¶ nano:n micro:µ milli:m centi:c kilo:k mega:M giga:G meter:m metre:m gram:g "
+    "kilogram:kg second:s minute:min hour:h liter:L litre:L mole:mol molar:M kelvin:K celsius:°C degreeCelsius:°C "
+    "degree:° hertz:Hz volt:V watt:W joule:J newton:N pascal:Pa percent:% per:/ squared:² cubed:³"
+)
+_SIGNS = dict(pair.split(":") for pair in _NAMED_SIGNS.split())
 
 
 @lru_cache(maxsize=32768)
@@ -47,8 +55,9 @@ def to_markdown(kind: str, text: str, macros: Macros) -> str:
         return _title_page(live, macros)
     if kind == "heading":
         level, title = heading_parts(text)
+        rest = f"\n\n{words}" if (words := _inline(macros.expand(run_in_text(live)))) else ""
         labels = re.findall(r"\\label\{[^{}]*\}", macros.expand(live))
-        return " ".join(["#" * (level - 1 or 1), _inline(_LABEL.sub("", macros.expand(title))), *labels])
+        return " ".join(["#" * (level - 1 or 1), _inline(_LABEL.sub("", macros.expand(title))), *labels]) + rest
     live = macros.expand(live).strip()
     return _BLOCKS.get(kind, lambda source, known: _inline(source))(live, macros)
 
@@ -91,9 +100,22 @@ def _captions(source: str) -> str:
     return " ".join([*inside, *_LABEL.findall(source)])
 
 
+def _remarks(source: str) -> str:
+    """The words of a float besides its caption, such as a table's notes."""
+    for start, end in reversed(list(arguments_of("(?:table)?caption|label|includegraphics|plotone", source))):
+        source = source[: source.rfind("\\", 0, start)] + source[end + 1 :]
+    source = re.sub(
+        r"\\begin\{(?:tikzpicture|picture)\}.*\\end\{(?:tikzpicture|picture)\}|\\item\b", "", source, flags=re.DOTALL
+    )
+    text = _inline(re.sub(r"\\begin\{(?:subfigure|minipage|wrapfigure)\}(?:\[[^\]]*\]|\{[^{}]*\})*", "", source))
+    return text if re.search(r"\w \w", text) else ""
+
+
 def _figure(source: str, macros: Macros) -> str:
     paths = [path.strip().replace(" ", "%20") for path in _texts_of("includegraphics|plotone", source)] or [""]
-    return "\n\n".join([*(f"![]({path})" for path in paths[:-1]), f"![{_captions(source)}]({paths[-1]})"])
+    return "\n\n".join(
+        [*(f"![]({path})" for path in paths[:-1]), f"![{_captions(source)}]({paths[-1]})", _remarks(source)]
+    ).strip()
 
 
 def _table(source: str, macros: Macros) -> str:
@@ -117,7 +139,9 @@ def _table(source: str, macros: Macros) -> str:
     rows = [row for row in rows if any(row)] or [[""]]
     columns = max(map(len, rows))
     lines = ["| " + " | ".join(row + [""] * (columns - len(row))) + " |" for row in rows]
-    return "\n".join([lines[0], "|" + "---|" * columns, *lines[1:]]) + (f"\n\n{caption}" if caption else "")
+    return "\n".join([lines[0], "|" + "---|" * columns, *lines[1:]]) + "".join(
+        f"\n\n{text}" for text in (caption, _remarks(source.rpartition(f"\\end{{{grid[1]}}}")[2])) if text
+    )
 
 
 def _list(source: str, macros: Macros) -> str:
@@ -219,19 +243,19 @@ def _command(name: str, source: str, at: int, depth: int) -> tuple[str, int]:
         return unicodedata.normalize("NFC", _converted(letter, depth).replace("ı", "i") + _ACCENTS[name]), at
     if not name.isalpha():
         return _escaped(name), at
-    notes: list[str] = []
+    if "cite" in name.lower() and (cited := (_CITED if name.endswith("cites") else _CITED_ONCE).match(source, at)):
+        return _citation(name, cited[0], depth), cited.end()
+    if name == "cmidrule" and source.startswith("(", at):
+        at = max(source.find(")", at) + 1, at)
     while (found := optional(source, at))[0] is not None and (source.startswith(("{", "["), found[1])):
-        notes.append(_converted(str(found[0]), depth).strip())
         at = found[1]
     for _dropped in range(_DROPPED_ARGUMENTS.get(name, 0)):
         at = argument(source, at)[1]
     if name in _DROPPED_ARGUMENTS:
         return "", at
-    if not source.startswith("{", at) or (symbol(name) and source.startswith("{}", at)):
-        return _escaped(symbol(name) or name), at
+    if not source.startswith("{", at) or source.startswith("{}", at):
+        return _escaped(_SIGNS.get(name) or symbol(name) or name), at
     inside, at = argument(source, at)
-    if "cite" in name.lower():
-        return _citation(name, inside, notes), at
     if re.fullmatch(r"label|(?:auto|eq|page|name|[cC])?ref", name):
         return f"\\{name}{{{inside}}}", at
     if name == "href":
@@ -246,13 +270,25 @@ def _command(name: str, source: str, at: int, depth: int) -> tuple[str, int]:
     if name == "includegraphics":
         return f"![]({inside.strip()})", at
     text = _converted(inside, depth)
-    if name == "footnote":
+    if name in ("textsuperscript", "textsubscript"):
+        return "<{0}>{1}</{0}>".format(name[4:7], text), at
+    if name == "keywords":
+        return f"**Keywords:** {text}", at
+    if name == "texorpdfstring":
+        return text, argument(source, at)[1]
+    if name in ("input", "include"):
+        return f"⟨{text}⟩", at
+    if re.fullmatch("(?:SI|qty|num)range", name):
+        return f"{text}–", at
+    if name in ("footnote", "thanks"):
         return f" ({text.strip()})", at
     # The arguments of an unknown command are kept apart, as in \SI{5}{mM}.
     return _marked(text, _EMPHASIS.get(name, "")) + (" " if source.startswith("{", at) else ""), at
 
 
-def _citation(name: str, keys: str, notes: list[str]) -> str:
+def _citation(name: str, arguments: str, depth: int) -> str:
+    notes = [_inline(note, depth) for note in re.findall(r"\[([^\[\]]*)\]", arguments)]
+    keys = ",".join(re.findall(r"\{([^{}]*)\}", re.sub(r"\[[^\[\]]*\]", "", arguments)))
     cited = [f"@{{{key.strip()}}}" for key in keys.split(",") if key.strip()]
     before, after = ["", "", *(note.replace("\\[", "(").replace("\\]", ")") for note in notes)][-2:]
     text = " ".join(filter(None, [before, "; ".join(cited)])) + (f", {after}" if after else "")

@@ -48,6 +48,11 @@ class Mark:
     def quote(self) -> str:
         return self.made_on[slice(*self.span)] if self.span else ""
 
+    @property
+    def with_quote(self) -> str:
+        """On one line, for where the words cannot be shown."""
+        return " ".join((f"“{one_line(self.quote, 200)}”: {self.text}" if self.quote else self.text).split())
+
     def locate(self, document: Document) -> Target | None:
         """None when it needs location: its blocks or its words are gone, or could be either of two."""
         present = [block_id for block_id in self.block_ids if block_id in document.positions]
@@ -66,6 +71,8 @@ def follow_span(old: str, span: tuple[int, int], new: str) -> tuple[int, int] | 
         return span
     was, now = token_spans(old), token_spans(new)
     inside = [at for at, (start, end) in enumerate(was) if start < span[1] and end > span[0]]
+    closed = len(inside) > 1 and old[slice(*was[inside[-1]])] in ".!?,;:。，"
+    inside = inside[:-1] if closed else inside  # The words are the same under another stop.
     matches = align(
         *(["^", *(text[start:end] for start, end in spans), "$"] for text, spans in ((old, was), (new, now)))
     )
@@ -75,7 +82,7 @@ def follow_span(old: str, span: tuple[int, int], new: str) -> tuple[int, int] | 
     kept = [matches.get(at + 1) == at + 1 + shift for at in range(inside[0] - 1, inside[-1] + 2)]
     if not all(kept[1:-1]) or not (kept[0] or kept[-1]) or inside[0] + shift < 0:
         return None
-    return now[inside[0] + shift][0], now[inside[-1] + shift][1]
+    return now[inside[0] + shift][0], now[inside[-1] + shift + (closed and kept[-1])][1]
 
 
 class Marks:

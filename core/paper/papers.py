@@ -80,6 +80,11 @@ class Papers:
         review = self.review(path)
         review.history.set("under_review", 1)
         review.references.record_guarded()
+        # Its files that were opened alone, and have nothing pending there, are now reviewed as part of it.
+        parts = review.manuscript.document.parts.keys() - {review.manuscript.name}
+        for name in [name for name, counts in self._counts().items() if name in parts and not any(counts)]:
+            with self.records.writing():
+                self.records.database.query("UPDATE manuscripts SET under_review = 0 WHERE path = ?", name)
         self._set_open(review)
         return review
 
@@ -181,6 +186,7 @@ class Papers:
             message = _("No manuscript is open. Give `path`, or call paper_open; paper_list shows what there is.")
             raise InkstandError("not_found", message)
         real = self.workspace.resolve(self.workspace.root / str(self.open_name) if path is None else path)
+        real = real if path is None else self._owner_of(real)
         if real not in self._reviews:
             name = self.workspace.name_of(real)
             if not os.path.lexists(real):
@@ -198,6 +204,14 @@ class Papers:
                 read_sources(self.workspace, real)
             self._reviews[real] = Review(Manuscript(real, self.workspace, self.records, self._events))
         return self._reviews[real]
+
+    def _owner_of(self, file: Path) -> Path:
+        """A chapter's name stands for the whole that it is being reviewed in, whose locks and notes then hold."""
+        statement = """SELECT m.path FROM manuscripts m, json_each(files) WHERE under_review AND value = ?1
+            ORDER BY m.path = ?1 DESC LIMIT 1"""
+        name = self.workspace.name_of(file).encode(errors="replace").decode()
+        owner = self.records.database.value(statement, name) if self.records.exists else None
+        return self.workspace.resolve(self.workspace.root / owner) if owner else file
 
     def _changed(self, event: ManuscriptChanged) -> None:
         review = self._reviews[event.manuscript.path]

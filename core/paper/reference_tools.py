@@ -125,6 +125,7 @@ class ReferenceTools:
         review = self._papers.review(arguments.path)
         library = await review.references.load()
         survey = review.references.survey(review.manuscript.document, library)
+        problems = review.references.problems(library)
         matching = library.search(arguments.query or "")
         page = matching[arguments.offset : arguments.offset + arguments.limit]
         lines = [_("{shown} of {total} entries", shown=len(page), total=len(matching))]
@@ -132,7 +133,7 @@ class ReferenceTools:
         named = {
             _("Missing"): survey.missing,
             _("Possibly bare"): list(survey.possibly_bare),
-            _("Problems"): library.problems,
+            _("Problems"): problems,
         }
         lines += [
             f"{title} ({len(items)}): {'; '.join(items[:_MOST_NAMED])}" for title, items in named.items() if items
@@ -148,7 +149,7 @@ class ReferenceTools:
             "cited_keys": list(survey.cited),
             "missing_keys": survey.missing,
             "possible_bare_keys": list(survey.possibly_bare),
-            "problems": library.problems,
+            "problems": problems,
         }
         return Result("\n".join(lines), data)
 

@@ -76,6 +76,7 @@ class References:
         return self.library()
 
     def bind(self, files: Iterable[str]) -> list[str]:
+        """With no files, those that the manuscript names are bound again."""
         paths = [self._workspace.resolve(file) for file in files]
         for path in paths:
             if path.suffix.lower() != ".bib":
@@ -84,7 +85,7 @@ class References:
                 )
             read_text(path, _MAX_BYTES)
         with self._manuscript.updating():
-            self._history.put("bound", {"files": list(dict.fromkeys(map(self._workspace.name_of, paths)))})
+            self._history.put("bound", {"files": list(dict.fromkeys(map(self._workspace.name_of, paths))) or None})
         return self.bound
 
     def record_guarded(self) -> None:
@@ -102,12 +103,25 @@ class References:
             )
             raise InkstandError("unknown_citation", message)
 
+    def problems(self, library: "Library") -> list[str]:
+        named = (name for name in _named_in(self._manuscript.document) if "\0" not in name)
+        root, folder = self._workspace.root, self._manuscript.folder
+        unread = [
+            n
+            for n in named
+            if not (n.lower().endswith(".bib") and Path(os.path.realpath(folder / n)).is_relative_to(root))
+        ]
+        return [
+            *(_("{name} is not read: only .bib files inside the workspace are.", name=n) for n in unread),
+            *library.problems,
+        ]
+
     def survey(self, document: Document, library: "Library") -> Survey:
         cited: dict[str, list[str]] = {}
         bare: dict[str, list[str]] = {}
         for block in document.blocks:
-            if block.kind not in ("comment", "latex", "definition", "bibliography"):
-                keys, words = _keys_and_words(document.prose(block.kind, block.text))
+            if block.kind not in ("comment", "definition", "bibliography"):
+                keys, words = _keys_and_words(document.prose_of(block.text))
                 for found, names in ((cited, keys), (bare, words & library.entries.keys())):
                     for name in names:
                         found.setdefault(name, []).append(block.id)
@@ -214,7 +228,7 @@ class References:
             paths = (
                 Path(os.path.realpath(self._manuscript.folder / name))
                 for name in _named_in(document)
-                if "\0" not in name
+                if "\0" not in name and name.lower().endswith(".bib")
             )
             inside = [self._workspace.name_of(path) for path in paths if path.is_relative_to(self._workspace.root)]
             lists = [block.text for block in document.blocks if block.kind == "bibliography"]
@@ -242,8 +256,7 @@ def _named_in(document: Document) -> list[str]:
     fronts = (
         part.blocks[0] for part in document.parts.values() if part.blocks and part.blocks[0].kind == "front_matter"
     )
-    names = (name for front in fronts for name in read_front_matter(with_lf(front.text)).bibliographies)
-    return [name for name in names if name.lower().endswith(".bib")]
+    return [name for front in fronts for name in read_front_matter(with_lf(front.text)).bibliographies if name]
 
 
 @lru_cache(maxsize=16)

@@ -265,9 +265,13 @@ class Review:
             )
             # A file that came later stays as it is, since Inkstand deletes no file.
             later = {name: part for name, part in present.parts.items() if name not in earlier.parts}
-            document = assembled({**earlier.parts, **later}, earlier)
+            document = assembled({**earlier.parts, **later}, earlier, present)
             if document == present:
                 raise InkstandError("no_op", _("The text is already that of {id}.", id=revision_id))
+            differing = (
+                old for old in present.blocks if (new := document.find(old.id)) is None or new.text != old.text
+            )
+            self.progress.refuse_locked([Change(block.id, "replace", block.text, "") for block in differing])
             self.manuscript.write([Step(self.history.named(document), "restore")])
             return self.history.revisions[-1]
 

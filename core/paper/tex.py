@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
@@ -15,9 +15,13 @@ LITERAL = (
     r"|\\(?:verb\*?|lstinline)(?P<mark>[^\sA-Za-z{\[]).*?(?P=mark)|\\(?:url|href)\{[^{}\n]*\}"
 )
 """Where `%` and braces mean nothing."""
+SWITCHED_OFF = r"\\iffalse\b(?:(?!\\(?:if[a-z]+|else|fi)\b)[\s\S])*+\\fi\b"
 
-_COMMENT = re.compile(rf"{LITERAL}|\\[\s\S]|(?P<comment>%[^\n]*(?:\n[ \t]*+(?!\n))?)")
-_INPUT = re.compile(r"\\(?:input|include|subfile)(?![A-Za-z])\s*(?:\{([^{}#\\]+)\}|([\w./-]+))")
+_COMMENT = re.compile(rf"{LITERAL}|(?P<comment>%[^\n]*(?:\n[ \t]*+(?!\n))?|{SWITCHED_OFF})|\\[\s\S]")
+_INPUT = re.compile(
+    rf"{LITERAL}|%[^\n]*|{SWITCHED_OFF}|\\(?P<command>input|include|subfile|import\{{(?P<folder>[^{{}}]*)\}})(?![A-Za-z])"
+    r"\s*(?:\{(?P<braced>[^{}#\\]+)\}|(?P<bare>[\w./-]+))|\\[\s\S]"
+)
 _BRACE = re.compile(r"\\[\s\S]|[{}\[\]]")
 _DEFINITION = re.compile(
     r"\\(?:(?:re)?newcommand|providecommand|DeclareRobustCommand)\*?\s*\{?\s*\\(?P<name>[A-Za-z]+)\s*\}?"
@@ -44,9 +48,13 @@ class Macros:
 
     commands: dict[str, Macro] = field(default_factory=dict)
     environments: dict[str, Macro] = field(default_factory=dict)
+    main: str = ""
+    inputs: dict[str, str] = field(default_factory=dict)
+    """The files that are only a phrase or a table, and so read as part of the block that inputs them."""
 
     def expand(self, text: str) -> str:
         """Bounded, since a macro may call itself."""
+        text = with_inputs_in_place(text, self.main, self.inputs.get) if self.inputs else text
         done: list[str] = []
         at, budget, longest = 0, _MOST_EXPANSIONS, 100_000 + 20 * len(text)
         while found := _COMMAND.search(text, at):
@@ -110,17 +118,34 @@ def arguments_of(command: str, text: str) -> Iterator[tuple[int, int]]:
 
 def input_candidates(text: str, main: str) -> list[tuple[str, ...]]:
     """For each `\\input` or `\\include`, the names that it may mean. TeX looks beside the main file."""
-    if "\\in" not in text and "\\subfile" not in text:
+    if "\\in" not in text and "\\subfile" not in text and "\\import" not in text:
         return []
-    live = re.sub(LITERAL, "", without_comments(with_lf(text)))
-    names = ((found[1] or found[2]).strip().strip('"') for found in _INPUT.finditer(live))
-    paths = (posixpath.normpath(posixpath.join(posixpath.dirname(main), name)) for name in names)
-    return [(path, f"{path}.tex") if posixpath.splitext(path)[1] else (f"{path}.tex", path) for path in paths]
+    return [_candidates(found, main) for found in _INPUT.finditer(with_lf(text)) if found["command"]]
+
+
+def with_inputs_in_place(text: str, main: str, read: Callable[[str], str | None]) -> str:
+    """An input that `read` does not give stays as it is."""
+
+    def substitute(found: re.Match[str]) -> str:
+        texts = map(read, _candidates(found, main)) if found["command"] else ()
+        if (inside := next((each for each in texts if each is not None), None)) is None:
+            return found[0]
+        if found["command"] == "subfile" and "\\begin{document}" in inside:
+            inside = inside.partition("\\begin{document}")[2].partition("\\end{document}")[0]
+        return f"\\clearpage\n{inside}\n\\clearpage" if found["command"] == "include" else inside
+
+    return _INPUT.sub(substitute, text)
+
+
+def _candidates(found: re.Match[str], main: str) -> tuple[str, ...]:
+    name = (found["braced"] or found["bare"]).strip().strip('"')
+    path = posixpath.normpath(posixpath.join(posixpath.dirname(main), found["folder"] or "", name))
+    return (path, f"{path}.tex") if posixpath.splitext(path)[1] else (f"{path}.tex", path)
 
 
 @lru_cache(maxsize=8)
-def macros_in(texts: tuple[str, ...]) -> Macros:
-    macros = Macros()
+def macros_in(texts: tuple[str, ...], main: str = "", inputs: tuple[tuple[str, str], ...] = ()) -> Macros:
+    macros = Macros(main=main, inputs={name: without_comments(with_lf(text)) for name, text in inputs})
     source = without_comments(with_lf("\n".join(texts)))
     at = 0
     while found := _DEFINITION.search(source, at):
@@ -128,7 +153,7 @@ def macros_in(texts: tuple[str, ...]) -> Macros:
         if found["environment"]:
             macros.environments[found["environment"]] = Macro(int(found["arguments"] or 0), None, body)
         elif not _KEPT.fullmatch(name := found["name"] or found["plain"]) and not re.search(
-            r"\\\w*@|\\if|\\kern", body
+            r"\\\w+@|\\@\w|\\if|\\kern", body
         ):
             count = int(found["count"] or 0) or len(found["parameters"] or "") // 2
             macros.commands[name] = Macro(count, found["default"], body)

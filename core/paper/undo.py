@@ -24,11 +24,21 @@ def take_back(before: Document, after: Document, present: Document, earlier: Seq
     for name, was in before.parts.items():
         if was != (became := after.parts.get(name)):
             parts[name] = _taken_back(present, name, was, became or EMPTY_PART, earlier)
-    return assembled(parts, before)
+    return assembled(parts, before, present)
 
 
-def assembled(parts: Mapping[str, Part], rightful: Document) -> Document:
+def assembled(parts: Mapping[str, Part], rightful: Document, present: Document) -> Document:
     """Files from two texts as one. Where a block is in two of them, it keeps its id in `rightful`'s file."""
+    parts = dict(parts)
+    for name in (rightful.parts.keys() & parts.keys()) - present.parts.keys():
+        for later in present.parts.keys() - rightful.parts.keys():
+            # A chapter that has been renamed since keeps its new name, and is not there twice.
+            if (
+                name in parts
+                and not rightful.is_latex
+                and 2 * len(parts[name].positions.keys() & parts[later].positions) > len(parts[name].blocks)
+            ):
+                parts[later] = parts.pop(name)
     order = [*(name for name in rightful.parts if name in parts), *parts]
     order = order if rightful.is_latex or len(parts) == 1 else in_chapter_order(parts)
     document = Document({name: parts[name] for name in order})

@@ -172,7 +172,12 @@ class Decisions(Tab):
         )
         if chosen := to if to in FORMATS else await jobs.ask(self.app, choice):
             out = unused_name(review, chosen)
-            remarks = export(review, chosen, out, since or None)
+            notes: bool | None = False
+            if chosen != "patch" and any(note.status == "open" for note in review.marks.notes()):
+                answers = [(_("With my open notes"), True), (_("Without them"), False)]
+                if (notes := await jobs.ask(self.app, Choice(_("Export"), "", answers))) is None:
+                    return
+            remarks = export(review, chosen, out, since or None, notes=bool(notes))
             self.notify(" ".join([_("Wrote {name}.", name=self.bench.workspace.name_of(out)), *remarks]), timeout=15)
 
     def _amend(self, review: Review, proposal: Proposal, base: str, texts: list[str]) -> None:

@@ -125,10 +125,8 @@ class HistoryView(SideView):
             return [(f"{entry.id} ", inks.key), (entry.subject, inks.text)]
         name = history.items("name").get(entry.id)
         what = ORIGINS[entry.origin] + (f" P{entry.proposal}" if entry.proposal else "")
-        size = ngettext(
-            " · {count} block", " · {count} blocks", history.blocks_changed_by(entry.number) if entry.number > 1 else 0
-        )
-        details = (size if entry.number > 1 else "") + (_(" · undone") if entry.state == "undone" else "")
+        size = ngettext(" · {count} block", " · {count} blocks", changed := history.blocks_changed_by(entry.number))
+        details = (size if changed and entry.number > 1 else "") + (_(" · undone") if entry.state == "undone" else "")
         return [
             (f"{entry.id:6}", inks.key),
             (f"{name} · " if name else "", inks.strong),

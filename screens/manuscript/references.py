@@ -1,6 +1,7 @@
 """The References view: the bibliography against what the manuscript cites."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Hashable
 from functools import partial
 from typing import Literal, NamedTuple
@@ -141,10 +142,13 @@ class ReferencesView(SideView):
         references = self.open_review.references
         if not references.bound:
             raise InkstandError("not_found", _("No .bib file is bound. Bind one with B."))
-        file = str(self.open_review.manuscript.workspace.root / references.bound[0])
+        # Of several files, the entries belong in the one that has most; others often hold only macros.
+        sizes = Counter(entry.file for entry in self._library.entries.values()) if self._library else Counter[str]()
+        name = max(references.bound, key=sizes.__getitem__)
+        file = str(self.open_review.manuscript.workspace.root / name)
         form = f"@article{{{key},\n  author = {{}},\n  title = {{}},\n  journal = {{}},\n  year = {{}},\n}}"
         self.app.push_screen(
-            Editor(_("Add an entry"), [(references.bound[0], form)], lambda new: references.add(PERSON, file, new[0]))
+            Editor(_("Add an entry"), [(name, form)], lambda new: references.add(PERSON, file, new[0]))
         )
 
     def action_undo(self) -> None:
@@ -156,12 +160,11 @@ class ReferencesView(SideView):
         async def ask() -> None:
             prompt = Prompt(
                 _("Bibliographies"),
-                _("Paths from the workspace, with commas between."),
-                suggestion=", ".join(review.references.bound),
+                _("Paths from the workspace, with commas between. Leave it empty for those that the manuscript names."),
             )
-            if names := await jobs.ask(self.app, prompt):
+            if (names := await jobs.ask(self.app, prompt)) is not None:
                 review.references.bind(
-                    str(review.manuscript.workspace.root / name.strip()) for name in names.split(",")
+                    str(review.manuscript.workspace.root / name.strip()) for name in names.split(",") if name.strip()
                 )
 
         jobs.start(self.app, ask)
@@ -188,7 +191,7 @@ def _listed(review: Review, library: Library, query: str) -> tuple[Survey, list[
     lists: dict[Group, list[str]] = {
         "missing": survey.missing,
         "bare": list(survey.possibly_bare),
-        "problem": library.problems,
+        "problem": review.references.problems(library),
         "cited": [key for key in survey.cited if key not in survey.missing],
         "unused": [key for key in matching if key not in used],
     }

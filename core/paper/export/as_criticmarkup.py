@@ -34,7 +34,7 @@ def render(job: Job) -> bytes:
             block = old or new
             notes = job.notes.get(block.id, ()) if block and how != "moved away" else ()
             parts.append(marked(old.text if old else "", new.text if new else ""))
-            parts += [f"{{>>{literal(' '.join(note.text.split()))}<<}}" for note in notes]
+            parts += [f"{{>>{literal(note.with_quote)}<<}}" for note in notes]
             parts.append(marked(old.gap if old else "", new.gap if new else ""))
         files.append("".join(parts))
     if len(files) > 1:

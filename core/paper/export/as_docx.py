@@ -8,15 +8,17 @@ from typing import Any
 import docx
 from docx.enum.style import WD_STYLE_TYPE
 from docx.enum.text import WD_ALIGN_PARAGRAPH
+from docx.opc.constants import RELATIONSHIP_TYPE
 from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.shared import Inches, Pt
 
 from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.i18n import _
-from inkstand.core.base.text import one_line, visible
+from inkstand.core.base.text import visible
 from inkstand.core.paper.export.exporter import Job
 from inkstand.core.paper.export.layout import Change, Item, Tracked, lay_out
+from inkstand.core.paper.inline import address_of
 from inkstand.core.paper.pictures import as_png
 
 _STYLES = {
@@ -49,6 +51,7 @@ class _Writer:
         code = self.document.styles.add_style("Source Code", WD_STYLE_TYPE.PARAGRAPH).font
         code.name, code.size = "Courier New", Pt(9)
         self._job = job
+        self._counters: dict[str, int] = {}
         self._ids = count(1000)
         self._time = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
 
@@ -66,14 +69,28 @@ class _Writer:
             paragraph = self.document.add_paragraph(style=_style(item.style))
             if item.style in ("math", "figure"):
                 paragraph.alignment = WD_ALIGN_PARAGRAPH.CENTER
+            self._number(paragraph, item)
             runs = self._fill(paragraph, item.text, item.change)
         for note in item.notes if runs else ():
-            quote = f"“{one_line(note.quote, 200)}”: " if note.quote else ""
             # Anchored on runs of its own, so that accepting or rejecting a change cannot take it away.
             paragraph = runs[0]._parent
             first, last = paragraph.add_run(), paragraph.add_run()
             paragraph._p.insert(int(paragraph._p.pPr is not None), first._r)
-            self.document.add_comment([first, last], _xml_safe(quote + note.text), author=_("Author"))
+            self.document.add_comment([first, last], _xml_safe(note.with_quote), author=_("Author"))
+
+    def _number(self, paragraph: Any, item: Item) -> None:
+        """Each numbered list has a counter of its own."""
+        kind, _space, level = item.style.partition(" ")
+        if kind != "number":
+            return
+        if item.starts_at is not None or level not in self._counters:
+            numbering = self.document.part.numbering_part.element
+            shared = numbering.num_having_numId(paragraph.style.element.pPr.numPr.numId.val)
+            counter = numbering.add_num(shared.abstractNumId.val)
+            counter.add_lvlOverride(0).add_startOverride(item.starts_at or 1)
+            self._counters[level] = counter.numId
+        properties = paragraph._p.get_or_add_pPr().get_or_add_numPr()
+        properties.get_or_add_ilvl().val, properties.get_or_add_numId().val = 0, self._counters[level]
 
     def _fill(self, paragraph: Any, text: list[Tracked], change: Change) -> list[Any]:
         if change != "same":
@@ -105,6 +122,14 @@ class _Writer:
             setattr(font, "subscript" if "sub" in styles else "superscript", True)
         if styles & {"code", "source", "math"}:
             font.name = "Courier New"
+        if address := address_of(styles):
+            font.underline = True
+            link = OxmlElement(
+                "w:hyperlink",
+                {qn("r:id"): paragraph.part.relate_to(_xml_safe(address), RELATIONSHIP_TYPE.HYPERLINK, True)},
+            )
+            run._r.addprevious(link)
+            link.append(run._r)
         if tracked.change != "same":
             revision = self._revision(tracked.change)
             run._r.addprevious(revision)

@@ -7,14 +7,16 @@ from pylatexenc.latexencode import unicode_to_latex
 
 from inkstand.core.base.diff import hunks
 from inkstand.core.base.i18n import _
-from inkstand.core.base.text import BOM, CJK, visible, with_lf
-from inkstand.core.paper.blocks import Block
+from inkstand.core.base.text import CJK, visible, with_lf
+from inkstand.core.paper.blocks import EMPTY_PART, Block
+from inkstand.core.paper.document import Document
 from inkstand.core.paper.compare import pairs
 from inkstand.core.paper.export.exporter import Job
 from inkstand.core.paper.export.layout import Item, Tracked, formula_of, lay_out
+from inkstand.core.paper.inline import address_of
 from inkstand.core.paper.marks import Mark
 from inkstand.core.paper.spans import find_spans
-from inkstand.core.paper.tex import input_candidates
+from inkstand.core.paper.tex import with_inputs_in_place
 
 _PREAMBLE = r"""
 % Marked changes. For the new text alone, use \INKshowoldfalse; for the old text, \INKshownewfalse.
@@ -25,6 +27,9 @@ _PREAMBLE = r"""
 \DeclareRobustCommand{\INKdel}[1]{\ifINKshowold{\ifINKshownew\color{red}\sout{#1}\else#1\fi}\fi}
 \DeclareRobustCommand{\INKadd}[1]{\ifINKshownew{\ifINKshowold\color{blue}\uline{#1}\else#1\fi}\fi}
 \DeclareRobustCommand{\INKcolor}[1]{\ifINKshowold\ifINKshownew\color{#1}\fi\fi}
+\def\INKsave{\xdef\INKnumbers{\noexpand\setcounter{equation}{\arabic{equation}}%
+  \noexpand\setcounter{figure}{\arabic{figure}}\noexpand\setcounter{table}{\arabic{table}}}}
+\def\INKrestore{\ifINKshownew\INKnumbers\fi}
 \DeclareRobustCommand{\INKnote}[1]{\ifINKshowold\ifINKshownew{\color{magenta}\small[#1]}\fi\fi}
 """
 _SIDES = {"removed": ("old", "red", "INKdel"), "added": ("new", "blue", "INKadd")}
@@ -53,7 +58,7 @@ def _escaped(text: str) -> str:
 
 
 def _notes(notes: list[Mark]) -> str:
-    return "".join(f"\\INKnote{{{_escaped(' '.join(f'{note.id}: {note.text}'.split()))}}}" for note in notes)
+    return "".join(f"\\INKnote{{{_escaped(note.with_quote)}}}" for note in notes)
 
 
 def _whole(change: str, source: str) -> str:
@@ -63,37 +68,42 @@ def _whole(change: str, source: str) -> str:
 
 
 def _from_latex(job: Job) -> str:
-    texts: list[str] = []
-    for how, old, new in pairs(job.before, job.after):
-        old = None if how == "moved here" else old
-        block = new or old
-        assert block
-        text = _marked_block(job, old, new)
-        # What an \input brings follows as blocks of its own.
-        if any(name in job.after.parts for names in input_candidates(text, job.after.main) for name in names):
-            job.remark(_("The files that it inputs are written out in place."))
-            text = re.sub(
-                r"\\(?:input|include|subfile)(?![A-Za-z])\s*(?:\{[^{}]*\}|[\w./-]+)",
-                lambda found: _unless_read(job, found[0]),
-                text,
-            )
-        notes = job.notes.get(block.id, []) if how != "moved away" else []
-        if notes and block.kind in ("latex", "front_matter", "comment"):
-            text += "".join(f"\n% {visible(' '.join(note.text.split()))}" for note in notes)
-        elif notes:
-            text += "\n" + _notes(notes)
-        texts.append(text + (with_lf(block.gap) if "\n" in with_lf(block.gap) else "\n"))
-    source, found = re.subn(
-        r"(?m)^[ \t]*(?=\\begin\{document\})", lambda at: _PREAMBLE, "".join(texts).replace(BOM, ""), count=1
-    )
+    reading: list[str] = []
+
+    def read(name: str) -> str | None:
+        if name in reading or (name not in job.after.parts and name not in job.before.parts):
+            return None
+        reading.append(name)
+        text = with_inputs_in_place(_marked_file(job, name), job.after.main, read)
+        reading.pop()
+        # A comment on the last line needs its line break; a lone number must not gain a space.
+        return text.removesuffix("\n") if "%" not in text.rstrip("\n").rpartition("\n")[2] else text.rstrip("\n") + "\n"
+
+    if len(job.after.parts) > 1:
+        job.remark(_("The files that it inputs are written out in place."))
+    flat = f"{read(job.after.main)}\n"
+    source, found = re.subn(r"(?m)^([^%\n]*?)(?=\\begin\{document\})", lambda at: at[1] + _PREAMBLE, flat, count=1)
     if not found:
         job.remark(_("There is no \\begin{document}, so the marking commands stand at the top."))
     return source if found else _PREAMBLE + source
 
 
-def _unless_read(job: Job, command: str) -> str:
-    names = (name for candidates in input_candidates(command, job.after.main) for name in candidates)
-    return "" if any(name in job.after.parts for name in names) else command
+def _marked_file(job: Job, name: str) -> str:
+    texts: list[str] = []
+    sides = (Document({name: side.parts.get(name, EMPTY_PART)}) for side in (job.before, job.after))
+    for how, old, new in pairs(*sides):
+        old = None if how == "moved here" else old
+        block = new or old
+        assert block
+        text, notes = _marked_block(job, old, new), job.notes.get(block.id, []) if how != "moved away" else []
+        if notes and block.kind in ("latex", "front_matter", "comment"):
+            job.remark(_("Notes on the title or the set-up are LaTeX comments, so they do not print."))
+            text += "".join(f"\n% {visible(note.with_quote)}" for note in notes)
+        elif notes:
+            body, end, rest = text.partition("\\end{document}")
+            text = f"{body.rstrip()}\n{_notes(notes)}{end and chr(10) + end}{rest}"
+        texts.append(text + (with_lf(block.gap) or "\n"))
+    return "".join(texts)
 
 
 def _marked_block(job: Job, old: Block | None, new: Block | None) -> str:
@@ -113,6 +123,7 @@ def _marked_block(job: Job, old: Block | None, new: Block | None) -> str:
     job.remark(_("Formulas, tables and other whole blocks are marked by colour alone."))
     # The old copy gives up its labels, which the new one defines.
     was = re.sub(r"\\label\{[^{}]*\}", "", was) if now else was
+    was = f"\\INKsave\n{was}\n\\INKrestore" if was and kinds & {"math", "figure", "table", "div"} else was
     return "\n".join(_whole(change, f"\n{text}\n") for change, text in (("removed", was), ("added", now)) if text)
 
 
@@ -162,15 +173,17 @@ def _from_markdown(job: Job) -> str:
     if chinese := re.search(f"[{CJK}]", text):
         job.remark(_("It has Chinese text: compile it with xelatex."))
     job.remark(_("Figure paths start from the manuscript's folder: compile it there."))
-    head = (
-        f"\\documentclass{{{'ctexart' if chinese else 'article'}}}\n\\usepackage{{amsmath,amssymb,graphicx,textcomp}}"
-    )
+    head = f"\\documentclass{{{'ctexart' if chinese else 'article'}}}\n"
+    head += "\\usepackage{amsmath,amssymb,bm,graphicx,textcomp,url}"
+    head += "" if chinese else "\n\\usepackage[T1]{fontenc}"
+    if not chinese and re.search(r"[^\x00-\x7f]|\\(?:CYR|cyr)", text):
+        job.remark(_("It has letters that pdflatex may lack: add a font for them, or use xelatex."))
     return f"{head}{_PREAMBLE}\\begin{{document}}\n{text}\n\\end{{document}}\n"
 
 
 def _item(job: Job, item: Item) -> str:
     kind, _space, level = item.style.partition(" ")
-    text = _text(job, item.text, display=kind == "math")
+    text = _text(job, item.text, display=kind == "math", footnotes=kind in ("body", "bullet", "number"))
     if item.rows:
         columns = len(item.rows[0])
         head, *rows = (" & ".join(_text(job, cell) for cell in row) + " \\tabularnewline" for row in item.rows)
@@ -199,7 +212,7 @@ def _item(job: Job, item: Item) -> str:
     )
 
 
-def _text(job: Job, text: list[Tracked], *, display: bool = False) -> str:
+def _text(job: Job, text: list[Tracked], *, display: bool = False, footnotes: bool = False) -> str:
     parts: list[str] = []
     for (words, styles), change in text:
         source = _special(job, words, styles, display)
@@ -212,6 +225,9 @@ def _text(job: Job, text: list[Tracked], *, display: bool = False) -> str:
         )
         for style in sorted(styles & _COMMANDS.keys()):
             source = f"\\{_COMMANDS[style]}{{{source}}}"
+        address = address_of(styles)
+        if address and address != words and change != "removed" and re.fullmatch(r"[\w:/.?=&+~-]+", address, re.ASCII):
+            source += f"\\footnote{{\\url{{{address}}}}}" if footnotes else ""
         parts.append(source)
     return "".join(parts)
 

@@ -10,6 +10,7 @@ from inkstand.core.base.atomic import write_atomic
 from inkstand.core.base.errors import InkstandError, os_errors
 from inkstand.core.base.i18n import _
 from inkstand.core.paper.document import Document
+from inkstand.core.paper.figures import file_hash
 from inkstand.core.paper.marks import Mark
 from inkstand.core.paper.review import Review
 
@@ -40,14 +41,35 @@ def unused_name(review: Review, to: str) -> Path:
     return next(name for name in names if not os.path.lexists(name))
 
 
-def export(review: Review, to: str, out: Path, since: str | None = None, until: str | None = None) -> list[str]:
-    """The pending proposals, or what changed from `since` to `until` or now. Returns remarks for the person."""
-    manuscript, root = review.manuscript, review.manuscript.workspace.root
-    own = {os.path.realpath(root / name) for name in (*manuscript.document.parts, *review.references.bound)}
-    if os.path.realpath(out) in own:
-        raise InkstandError(
-            "invalid_argument", _("{name} is part of the manuscript. Name another file.", name=out.name)
-        )
+def export(
+    review: Review, to: str, out: Path, since: str | None = None, until: str | None = None, *, notes: bool = True
+) -> list[str]:
+    """Write what `render` gives. Nothing is overwritten but an earlier export that nobody has changed."""
+    real, workspace = Path(os.path.realpath(out)), review.manuscript.workspace
+    with os_errors(_("Cannot write {name}", name=out.name)):
+        taken = real.exists() and (not real.is_file() or real.stat().st_size > 0)
+        if taken and review.history.items("export").get(ascii(str(real))) != (real.is_file() and file_hash(real)):
+            raise InkstandError(
+                "exists", _("{name} already exists, and is no export of this paper. Name another file.", name=out)
+            )
+    for guard in workspace.guards if real.is_relative_to(workspace.root) else ():
+        try:
+            guard.check_model_write(real)
+        except InkstandError:
+            raise InkstandError(
+                "exists", _("{name} would be part of a manuscript. Name another file.", name=out)
+            ) from None
+    data, remarks = render(review, to, since, until, notes=notes)
+    write_atomic(real, [data])
+    review.history.put("export", {ascii(str(real)): file_hash(real)})
+    return remarks
+
+
+def render(
+    review: Review, to: str, since: str | None = None, until: str | None = None, *, notes: bool = True
+) -> tuple[bytes, list[str]]:
+    """The pending proposals, or what changed from `since` to `until` or now; and remarks for the person."""
+    manuscript = review.manuscript
     if since:
         before, after = review.document_named(since), review.document_named(until or manuscript.revision)
         job = Job(review, before, after, {})
@@ -58,11 +80,10 @@ def export(review: Review, to: str, out: Path, since: str | None = None, until: 
             job.remark(_("Left out for a conflict: {ids}.", ids=", ".join(proposal.id for proposal in left_out)))
     if job.before == job.after:
         job.remark(_("There are no changes to mark."))
-    for note in review.marks.notes():
+    for note in review.marks.notes() if notes else ():
         place = note.locate(job.before) or note.locate(job.after)
         if note.status == "open" and place:
             job.notes.setdefault(place.block_ids[0], []).append(note)
         elif note.status == "open":
             job.remark(_("{id} needs location, and was left out.", id=note.id))
-    write_atomic(out, [import_module(f"{__package__}.as_{to}").render(job)])
-    return list(job.remarks)
+    return import_module(f"{__package__}.as_{to}").render(job), list(job.remarks)

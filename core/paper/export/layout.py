@@ -31,6 +31,8 @@ class Paragraph(NamedTuple):
     text: Text
     rows: tuple[tuple[Text, ...], ...] = ()
     """For the style `table`."""
+    starts_at: int | None = None
+    """For a numbered list's first item."""
 
 
 class Tracked(NamedTuple):
@@ -46,6 +48,7 @@ class Item:
     change: Change
     text: list[Tracked]
     rows: list[list[list[Tracked]]]
+    starts_at: int | None
     notes: Sequence[Mark] = field(default_factory=list)
 
 
@@ -55,6 +58,8 @@ def lay_out(job: Job) -> Iterator[Item]:
 
     def paragraphs(document: Document, block: Block | None) -> list[Paragraph]:
         if block is None or block.kind in ("comment", "definition", "latex"):
+            return []
+        if document.is_latex and document.file_of(block.id) in document.macros.inputs and _is_inline(document, block):
             return []
         prose = with_labels(visible(document.prose(block.kind, block.text)), library)
         return list(_paragraphs(prose, job, at_start=block.kind == "front_matter"))
@@ -75,6 +80,16 @@ def lay_out(job: Job) -> Iterator[Item]:
         title = [Paragraph("heading 1", (Span(_("References")),))] if lines and not titled else []
         lists.append([*title, *(Paragraph("reference", (Span(line),)) for line in lines)])
     yield from _tracked(*lists, by_word=False)
+
+
+def _is_inline(document: Document, block: Block) -> bool:
+    """Whether its file has been read as part of the block that inputs it."""
+    above = (
+        each
+        for each in document.blocks[document.positions[block.id] :: -1]
+        if document.file_of(each.id) not in document.macros.inputs
+    )
+    return next(above, block).kind != "latex"
 
 
 def _paragraphs(prose: str, job: Job, *, at_start: bool = False) -> Iterator[Paragraph]:
@@ -141,8 +156,10 @@ def _node(node: SyntaxTreeNode, style: str) -> Iterator[Paragraph]:
     else:
         depth = int(style.split()[1]) + 1 if style.startswith(("bullet", "number")) else 1
         inner = {"bullet_list": f"bullet {depth}", "ordered_list": f"number {depth}", "blockquote": "quote"}
-        for child in node.children:
-            yield from _node(child, inner.get(node.type, style))
+        inside = [each for child in node.children for each in _node(child, inner.get(node.type, style))]
+        if inside and node.type == "ordered_list":
+            inside[0] = inside[0]._replace(starts_at=int(node.attrs.get("start", 1)))
+        yield from inside
 
 
 def _tracked(old: list[Paragraph], new: list[Paragraph], *, by_word: bool = True) -> Iterator[Item]:
@@ -166,7 +183,7 @@ def _item(old: Paragraph | None, new: Paragraph | None) -> Item:
         for r, row in enumerate(shape.rows)
     ]
     change: Change = "same" if old and new else "added" if new else "removed"
-    return Item(shape.style, change, _changes(old.text if old else (), new.text if new else ()), rows)
+    return Item(shape.style, change, _changes(old.text if old else (), new.text if new else ()), rows, shape.starts_at)
 
 
 def _changes(old: Text, new: Text) -> list[Tracked]:

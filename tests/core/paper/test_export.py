@@ -102,10 +102,25 @@ def test_a_patch_applies(bench, root, source):
     assert (root / "since.patch").read_bytes() == (root / "out.patch").read_bytes()
 
 
-def test_an_export_never_overwrites_the_manuscript(review):
-    with refused("invalid_argument"):
-        export(review, "criticmarkup", review.manuscript.path)
-    assert on_disk(review) == OLD
+def test_an_export_overwrites_nothing_of_yours(review, root):
+    (root / "theirs.docx").write_text("a co-author's")
+    for name in ("paper.md", "theirs.docx"):
+        with refused("exists"):
+            export(review, "criticmarkup", root / name)
+    assert (on_disk(review), (root / "theirs.docx").read_text()) == (OLD, "a co-author's")
+
+
+@needs("pandoc")
+def test_docx_keeps_links_and_list_numbers_and_can_leave_notes_out(bench, root):
+    review = open_paper(bench, "See [it](https://example.org).\n\n3. a\n4. b\n\nThen.\n\n1. c\n")
+    review.marks.add("r1", Target(["b1"]), text="Private.")
+    export(review, "docx", root / "out.docx", notes=False)
+    text = pandoc("--track-changes=all", root / "out.docx", "-t", "gfm")
+    assert ("](https://example.org)" in text, re.findall(r"(?m)^\d", text), "Private" in text) == (
+        True,
+        ["3", "4", "1"],
+        False,
+    )
 
 
 def typeset(folder, source):
@@ -119,10 +134,10 @@ def typeset(folder, source):
 
 
 TEX = r"""\documentclass{article}
-\usepackage{natbib}
+\input{pre}
 \begin{document}
 \section{Old name}
-We saw $x^2$ in \emph{five} cells~\citep{lee}, % a note
+We saw $x^2$ of \input{n} in \emph{five} cells~\citep{lee}, % a note
 and 5\% more.
 \input{more}
 \begin{thebibliography}{}
@@ -139,7 +154,9 @@ MORE = (
 @needs("pdflatex")
 @needs("pdftotext")
 def test_the_latex_export_compiles_and_holds_both_texts(bench, root, tmp_path):
-    review = open_files(bench, {"ms.tex": TEX, "more.tex": MORE}, "ms.tex")
+    review = open_files(
+        bench, {"ms.tex": TEX, "more.tex": MORE, "pre.tex": "\\usepackage{natbib}", "n.tex": "42\n"}, "ms.tex"
+    )
     changes = [
         ("Old", "New"),
         ("saw $x^2$", "found $y_1$"),
@@ -154,7 +171,9 @@ def test_the_latex_export_compiles_and_holds_both_texts(bench, root, tmp_path):
     export(review, "latex", root / "out.tex")
     marked = (root / "out.tex").read_text()
     assert {"saw", "found", "50%"} <= set(typeset(root, marked))
-    old = new = TEX.replace("\\input{more}", MORE)
+    old = new = (
+        TEX.replace("\\input{more}", MORE).replace("\\input{pre}", "\\usepackage{natbib}").replace("\\input{n}", "42")
+    )
     for before, after in changes:
         new = new.replace(before, after)
     for hidden, source in (("old", new), ("new", old)):
@@ -166,7 +185,9 @@ def test_the_latex_export_compiles_and_holds_both_texts(bench, root, tmp_path):
 @needs("pdflatex")
 @needs("pdftotext")
 def test_markdown_exports_to_latex_that_compiles(bench, root):
-    source = f"---\nbibliography: r.bib\n---\n\n{OLD}\nSo $x^2$ [@lee] and $\\input{{r.bib}}$.\n\n$$\na = b\n$$\n"
+    source = (
+        f"---\nbibliography: r.bib\n---\n\n{OLD}\nDąbrowski: $x^2$ [@lee] and $\\input{{r.bib}}$.\n\n$$\na = b\n$$\n"
+    )
     review = open_files(bench, {"p.md": source, "r.bib": BIB}, "p.md")
     for old, new in (("x^2", "y^2"), ("a = b", "a = c"), ("title", "name"), ("| 2", "| 3"), ("two", "two\n- three")):
         propose(review, swap(block_with(review, old), old, new))

@@ -22,7 +22,7 @@ B = """@string{who = "van Lee, A."}
 @misc{broken, title = {x
 @incollection{kim2020, author = {B. Kim and C. M{\\"u}ller}, crossref = {BOOK}}
 @book{book, title = {The {B}ook}, year = 2020}
-@misc{lee2019, title = {Twin}}
+@misc{lee2019, author = {A} title = {Twin}}
 """
 
 
@@ -39,8 +39,8 @@ async def test_a_real_library_loads_and_its_problems_are_listed(bench, review):
     listed = await data(bench, "paper_bib_list")
     assert [entry["key"] for entry in listed["entries"]] == ["lee2019", "kim2020", "book"]
     assert (listed["cited_keys"], listed["missing_keys"]) == (["lee2019", "gone", "doi:10.1/x"], ["gone"])
-    assert (listed["possible_bare_keys"], len(listed["problems"])) == (["kim2020"], 2)
-    assert (await data(bench, "paper_bib_list", query="muller 2020"))["total"] == 1
+    assert (listed["possible_bare_keys"], len(listed["problems"])) == (["kim2020"], 3)
+    assert (await data(bench, "paper_bib_list", query="Müller 2020"))["total"] == 1
     fields = (await data(bench, "paper_bib_get", key="lee2019"))["fields"]
     assert (fields["journal"], fields["year"], fields["note"]) == ("Cell Rep", "2019", "")
     assert with_labels("@kim2020 [see @lee2019, p. 3; -@book]", review.references.library()) == (
@@ -55,6 +55,7 @@ async def test_only_a_new_unknown_citation_is_refused(bench, review):
     await data(bench, "paper_bib_bind", files=["a.bib"])
     with refused("unknown_citation"):
         review.accept("P1")
+    assert (await data(bench, "paper_bib_bind", files=[]))["files"] == ["a.bib", "b.bib"]
     with refused("under_review", "paper_bib_add"):
         bench.workspace.resolve_for_write("b.bib", MODEL)
 

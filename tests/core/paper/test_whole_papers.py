@@ -66,6 +66,8 @@ def kinds(source):
             "latex paragraph latex",
         ),
         ("\\begin{center}\\begin{tabular}{l}a\\end{tabular}\\end{center}", "table"),
+        ("\\vspace{1mm}\\textbf{Funding.} We thank.\n\n\\label{p} Some text", "paragraph paragraph"),
+        ("\\section{A} Text\n\n\\iffalse\nNo\n\nNo\n\\fi\n\n\\end{document}\n\nNo", "heading latex"),
         ("Open { brace\n\n\\begin{itemize}\n\nText", "paragraph list paragraph"),
     ],
 )
@@ -148,6 +150,40 @@ def test_inputs_are_read_in_place_and_macros_expanded(bench):
 def test_latex_is_flagged_like_markdown(bench, old, new, flags):
     review = open_files(bench, FILES, "ms.tex")
     assert review.assess(propose(review, swap(block_with(review, old), old, new))).flags == flags
+
+
+@pytest.mark.parametrize(
+    ("source", "old", "new", "flag"),
+    [
+        ("\\begin{table}\\begin{tabular}{l}a\\end{tabular} with n = 12\\end{table}", "12", "21", "numbers"),
+        ("\\begin{figure}Mice may respond\\caption{A}\\end{figure}", "may", "always", "claim-language"),
+        ("Of 10\\textsuperscript{3} cells.", "10\\textsuperscript{3}", "103", "numbers"),
+        ("See \\citep [p.~2] {a}.", "{a}", "{b}", "citations"),
+        ("See \\cites{a}{b}.", "{b}", "{c}", "citations"),
+        ("\\newcommand{\\n}{12}", "12", "13", "numbers"),
+    ],
+)
+def test_what_typesetting_leaves_out_is_still_flagged(bench, source, old, new, flag):
+    review = open_paper(bench, source, "p.tex")
+    assert flag in review.assess(propose(review, swap("b1", old, new))).flags
+
+
+def test_units_and_short_inputs_read_in_place(bench):
+    files = {"p.tex": "We gave \\input{n} mice \\SIrange{1}{5}{\\milli\\gram\\per\\kilogram}.", "n.tex": "42\n"}
+    document = open_files(bench, files, "p.tex").manuscript.document
+    assert document.prose("paragraph", document.blocks[0].text) == "We gave 42 mice 1–5 mg/kg."
+
+
+def test_a_chapters_name_stands_for_the_whole_and_a_renamed_one_is_restored_once(bench, root):
+    review = open_files(bench, CHAPTERS, "book")
+    assert bench.papers.review("book/2.md") is review
+    (root / "book/2.md").rename(root / "book/02-two.md")
+    review.edit(bench.papers.review().manuscript.revision, "b3", "Changed.")
+    review.restore("r1")
+    assert (not (root / "book/2.md").exists(), (root / "book/02-two.md").read_bytes().decode()) == (
+        True,
+        CHAPTERS["book/2.md"],
+    )
 
 
 @pytest.mark.parametrize("after", ["\\emph{open", "shut}", "\\begin{itemize}", "$x", "\\begin{verbatim}"])
