@@ -21,6 +21,10 @@ MIGRATIONS = (
         "CREATE TABLE messages (number INTEGER PRIMARY KEY, time REAL NOT NULL, message TEXT NOT NULL)",
         """CREATE TABLE calls (number INTEGER PRIMARY KEY, time REAL NOT NULL, caller TEXT NOT NULL,
             tool TEXT NOT NULL, arguments TEXT NOT NULL, error TEXT, result TEXT NOT NULL)""",
+        """CREATE TABLE cells (number INTEGER PRIMARY KEY, time REAL NOT NULL, caller TEXT NOT NULL,
+            source TEXT NOT NULL, outcome TEXT)""",
+        """CREATE TABLE checkpoints (number INTEGER PRIMARY KEY AUTOINCREMENT, time REAL NOT NULL, name TEXT UNIQUE,
+            cell INTEGER NOT NULL, manifest TEXT NOT NULL)""",
     ),
 )
 _STORE = "session.db"

@@ -1,7 +1,7 @@
 """Every setting, with its default, range and description."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr
@@ -61,6 +61,40 @@ class ManuscriptSettings(Section):
     width: Annotated[int, HARMLESS] = Field(76, ge=40, le=200, description=_("The reader's line length, in columns."))
 
 
+class KernelSettings(Section):
+    enabled: bool = Field(True, description=_("Offer the REPL tab and the tools that run code."))
+    python: Annotated[Path, AfterValidator(home_expanded)] | None = Field(
+        None, description=_("The interpreter; if unset, the workspace's .venv, the active environment, or Inkstand's.")
+    )
+    env: dict[str, str] = Field(default_factory=dict, description=_("More environment variables for cells."))
+    timeout: float = Field(60, ge=0.1, le=604_800, description=_("Seconds after which a cell is interrupted."))
+    max_stdout: int = Field(65_536, ge=256, le=10_000_000, description=_("Bytes of a cell's output that are kept."))
+    max_result: int = Field(16_384, ge=16, le=10_000_000, description=_("Characters of a cell's value that are kept."))
+    max_memory: int | None = Field(
+        None, ge=50_000_000, le=10**14, description=_("Bytes of memory that end the kernel; 75% of all if unset.")
+    )
+    max_checkpoint_bytes: int = Field(
+        4_000_000_000, ge=1000, le=10**14, description=_("Bytes that a session's checkpoints may take.")
+    )
+    binding_updates: Literal["live", "protected"] = Field(
+        "live", description=_("protected refuses a cell that would give a name a new value.")
+    )
+    edit_rewrites_history: bool = Field(
+        False, description=_("Go back to the state before a cell when it is edited and run again.")
+    )
+    tips: Annotated[bool, HARMLESS] = Field(True, description=_("Tell a model how to mend a failed cell."))
+    sandbox: Literal["auto", "require", "off"] = Field(
+        "auto", description=_("Without a sandbox, auto asks first and require refuses. off never confines.")
+    )
+    access: Literal["read-only", "outputs", "workspace-write", "full"] = Field(
+        "outputs", description=_("Where a confined cell may write.")
+    )
+    writable: list[Annotated[Path, AfterValidator(home_expanded)]] = Field(
+        default_factory=list, description=_("More folders that a confined cell may write.")
+    )
+    network: bool = Field(False, description=_("Let a confined cell use the network."))
+
+
 class InterfaceSettings(Section):
     theme: Annotated[str, HARMLESS] = Field("dark", description=_("dark, light, ansi, or one of your own."))
 
@@ -70,6 +104,7 @@ class Settings(BaseSettings):
 
     model: ModelSettings = Field(default_factory=ModelSettings.model_construct)
     tools: ToolSettings = Field(default_factory=ToolSettings.model_construct)
+    kernel: KernelSettings = Field(default_factory=KernelSettings.model_construct)
     manuscripts: ManuscriptSettings = Field(default_factory=ManuscriptSettings.model_construct)
     interface: InterfaceSettings = Field(default_factory=InterfaceSettings.model_construct)
     keymap: dict[str, str] = Field(default_factory=dict, description=_("Keys by action id, comma-separated."))
