@@ -1,0 +1,1 @@
+"""The Python kernel: cells, recovery and the sandbox."""

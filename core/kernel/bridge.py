@@ -1,0 +1,80 @@
+"""The host's half of `tools` in a cell."""
+
+from collections.abc import Callable
+from typing import Any
+
+from inkstand.core.base.caller import Caller
+from inkstand.core.base.errors import InkstandError
+from inkstand.core.base.i18n import _
+from inkstand.core.kernel.cells import Cell
+from inkstand.core.kernel.requests import Requests
+from inkstand.core.kernel.worker.wire import MAX_MESSAGE
+from inkstand.core.tools.pipeline import Pipeline
+
+_MOST_ITEMS = 1_000_000
+_MOST_DEPTH = 100
+_MOST_BITS = 10_000
+
+
+def offer_tools(requests: Requests, pipeline: Callable[[], Pipeline]) -> None:
+    async def call(cell: Cell, request: Any) -> dict[str, Any]:
+        match request:
+            case {"name": str(name), "positional": list(positional), "arguments": dict(arguments)}:
+                _check_size(request)
+                arguments = _by_name(pipeline(), name, positional, arguments)
+            case _other:
+                raise InkstandError("invalid_argument", _("Call a tool as: await tools.NAME(argument=value)"))
+        # Whoever typed the cell, its calls have a model's rights.
+        caller = Caller(_("cell") if cell.caller.is_person else cell.caller.name)
+        result = await pipeline().call(name, arguments, caller)
+        if result.error_code:
+            raise InkstandError(result.error_code, result.data["error"]["message"])
+        return result.data
+
+    async def names(cell: Cell, nothing: object) -> list[str]:
+        return list(pipeline().tools)
+
+    requests.add("tool", call)
+    requests.add("tool_names", names)
+
+
+def _by_name(pipeline: Pipeline, name: str, positional: list[Any], arguments: dict[str, Any]) -> dict[str, Any]:
+    """Arguments may also come as one dict, or in the order of the tool's signature."""
+    if not positional or name not in pipeline.tools:
+        return arguments
+    if len(positional) == 1 and isinstance(positional[0], dict):
+        named = positional[0]
+    else:
+        schema = pipeline.tools[name].schema
+        order = sorted(schema.get("properties", {}), key=lambda key: key not in schema.get("required", ()))
+        named = dict(zip(order, positional, strict=False))
+        if len(named) < len(positional):
+            raise InkstandError(
+                "invalid_argument", _("Too many arguments for {call}.", call=pipeline.tools[name].signature)
+            )
+    if twice := named.keys() & arguments.keys():
+        raise InkstandError("invalid_argument", _("{name} was given twice.", name=twice.pop()))
+    return named | arguments
+
+
+def _check_size(value: object) -> None:
+    """A call is validated and recorded as a tree, which a cycle or much sharing would make endless."""
+    level, items, length = [value], 0, 0
+    for _depth in range(_MOST_DEPTH):
+        below: list[object] = []
+        for item in level:
+            if isinstance(item, dict):
+                below += [*item, *item.values()]
+            elif isinstance(item, list):
+                below += item
+            length += len(item) if isinstance(item, str | bytes) else 0
+            too_long = isinstance(item, int) and item.bit_length() > _MOST_BITS
+            odd_key = isinstance(item, dict) and any(isinstance(key, bytes) for key in item)
+            if odd_key:
+                raise InkstandError("invalid_argument", _("A key in a tool's arguments cannot be bytes."))
+            if too_long or items + len(below) > _MOST_ITEMS or length > MAX_MESSAGE:
+                raise InkstandError("too_large", _("These arguments are too large for a tool. Nothing changed."))
+        if not below:
+            return
+        level, items = below, items + len(below)
+    raise InkstandError("invalid_argument", _("A tool's arguments cannot contain themselves, or nest so deeply."))

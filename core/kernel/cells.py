@@ -1,0 +1,141 @@
+"""A cell, and the session's record of them."""
+
+import time
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from inkstand.core.base.caller import PERSON, Caller
+from inkstand.core.base.errors import InkstandError
+from inkstand.core.base.i18n import _
+from inkstand.core.base.sessions import Session
+from inkstand.core.kernel.capture import Capture
+from inkstand.core.kernel.reports import Display, Failure
+
+
+class Outcome(BaseModel):
+    started: bool = True
+    """False if none of the cell ran."""
+    stdout: str = ""
+    value: str | None = None
+    failure: Failure | None = None
+    value_cut: bool = False
+    stdout_cut: bool = False
+    notices: list[str] = Field(default_factory=list)
+    displays: tuple[Display, ...] = ()
+    seconds: float = 0
+    edited_another: bool = False
+
+
+class Source(BaseModel):
+    code: str
+    description: str = ""
+    background: bool = False
+    reset: bool = False
+    replaces: int | None = None
+    """The cell of which this is an edit."""
+
+
+@dataclass(eq=False)
+class Cell:
+    number: int
+    caller: Caller
+    source: Source
+    outcome: Outcome | None = None
+    output: Capture | None = None
+    """Set while it runs."""
+    edited_another: bool = False
+    stopped: tuple[str, float] | None = None
+    """Why it is being interrupted, `Timeout` or `Cancelled`, and since when."""
+    notices: list[str] = field(default_factory=list)
+    awaited_by: "tuple[Cell, ...]" = ()
+    """The running cells of other kernels that wait for this one."""
+
+    @property
+    def status(self) -> Literal["queued", "running", "done", "failed"]:
+        if self.outcome:
+            return "failed" if self.outcome.failure else "done"
+        return "queued" if self.output is None else "running"
+
+    @property
+    def stdout(self) -> str:
+        return self.outcome.stdout if self.outcome else self.output.text if self.output else ""
+
+    @property
+    def job_id(self) -> str:
+        return f"j{self.number}"
+
+    @property
+    def data(self) -> dict[str, Any]:
+        outcome = self.outcome or Outcome(stdout_cut=bool(self.output and self.output.is_cut))
+        failure = outcome.failure
+        return {
+            "cell": self.number,
+            "ok": None if self.outcome is None else failure is None,
+            "stdout": self.stdout,
+            "value": outcome.value,
+            "error": failure and {"type": failure.type, "message": failure.message, "line": failure.line},
+            "truncated": outcome.value_cut or outcome.stdout_cut,
+            "notices": outcome.notices,
+        }
+
+
+@dataclass(frozen=True)
+class CellChanged:
+    cell: Cell
+
+
+@dataclass(frozen=True)
+class CellPrinted:
+    cell: Cell
+    data: bytes
+
+
+class CellLog:
+    """A cell is recorded before it runs, so that one which takes Inkstand down with it is still known."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        rows = session.database.query("SELECT * FROM cells ORDER BY number") if session.stored else []
+        self.all = [_from_row(row) for row in rows]
+
+    def add(self, caller: Caller, source: Source) -> Cell:
+        cell = Cell(self.all[-1].number + 1 if self.all else 1, caller, source)
+        statement = "INSERT INTO cells VALUES (?, ?, ?, ?, NULL)"
+        name = "" if caller.is_person else caller.name
+        self._session.database.query(statement, cell.number, time.time(), name, source.model_dump_json())
+        self.all.append(cell)
+        return cell
+
+    def finish(self, cell: Cell, outcome: Outcome) -> None:
+        cell.outcome, cell.output = outcome, None
+        try:
+            statement = "UPDATE cells SET outcome = ? WHERE number = ?"
+            self._session.database.query(statement, outcome.model_dump_json(exclude_defaults=True), cell.number)
+        except InkstandError as error:
+            outcome.notices.append(_("The result was not recorded: {reason}", reason=error.message))
+
+    def get(self, number: int) -> Cell:
+        if not 1 <= number <= len(self.all):
+            raise InkstandError("not_found", _("This session has no cell {number}.", number=number))
+        return self.all[number - 1]
+
+    def run_after(self, number: int) -> list[int]:
+        return [cell.number for cell in self.all[number:] if (cell.outcome.started if cell.outcome else cell.output)]
+
+    def latest_of(self, caller: Caller) -> Cell:
+        for cell in reversed(self.all):
+            mine = (cell.caller.name, cell.caller.is_person) == (caller.name, caller.is_person)
+            if mine and cell.outcome and cell.source.code and not cell.outcome.edited_another:
+                return cell
+        raise InkstandError("not_found", _("You have no finished cell to edit. Run one with run_code."))
+
+
+def _from_row(row: Any) -> Cell:
+    if row["outcome"]:
+        outcome = Outcome.model_validate_json(row["outcome"])
+    else:
+        outcome = Outcome(failure=Failure(type="Crash", message=_("Inkstand ended before this cell did.")))
+    caller = Caller(row["caller"]) if row["caller"] else PERSON
+    return Cell(row["number"], caller, Source.model_validate_json(row["source"]), outcome)

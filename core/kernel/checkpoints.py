@@ -1,0 +1,221 @@
+"""Stores checkpoints. Their parts are opaque bytes here, named by hash, so that one part serves many checkpoints."""
+
+import asyncio
+import os
+import shutil
+import socket
+import tempfile
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cached_property
+from io import BufferedReader
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from inkstand.core.base.atomic import write_atomic
+from inkstand.core.base.config import Config
+from inkstand.core.base.errors import InkstandError, os_errors
+from inkstand.core.base.events import Events
+from inkstand.core.base.folders import make_private
+from inkstand.core.base.i18n import _
+from inkstand.core.base.sessions import Session
+from inkstand.core.kernel.reports import Manifest
+from inkstand.core.kernel.worker.wire import MAX_MESSAGE, frame
+
+SILENCE_SECONDS = 130
+_MOST_UNNAMED = 20
+_CHUNK = 1 << 20
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    number: int
+    time: float
+    name: str | None
+    cell: int
+    """The latest cell that had run."""
+    manifest: Manifest | None
+    """None if it is damaged."""
+
+    @property
+    def parts(self) -> dict[str, int]:
+        return dict(self.manifest.parts) if self.manifest else {}
+
+    @property
+    def label(self) -> str:
+        return self.name or f"#{self.number}"
+
+    @property
+    def data(self) -> dict[str, object]:
+        names = len(self.manifest.names) if self.manifest else 0
+        return {"name": self.label, "cell": self.cell, "names": names, "bytes": sum(self.parts.values())}
+
+
+@dataclass(frozen=True)
+class CheckpointsChanged:
+    pass
+
+
+class Checkpoints:
+    def __init__(self, session: Session, config: Config, events: Events) -> None:
+        self._session = session
+        self._config = config
+        self._events = events
+        self._one_at_a_time = asyncio.Lock()
+        self._held: dict[str, int] = {}
+        rows = session.database.query("SELECT * FROM checkpoints ORDER BY number") if session.stored else []
+        self.all = [
+            Checkpoint(row["number"], row["time"], row["name"], row["cell"], _parsed(row["manifest"])) for row in rows
+        ]
+        """The oldest first."""
+
+    def get(self, label: str) -> Checkpoint:
+        if found := next((each for each in self.all if label in (each.name, f"#{each.number}")), None):
+            return found
+        names = ", ".join(each.label for each in self.all) or _("none")
+        message = _("There is no checkpoint {name}. The checkpoints are: {names}.", name=label, names=names)
+        raise InkstandError("not_found", message)
+
+    def add(self, manifest: Manifest | None, cell: int, name: str | None = None) -> Checkpoint:
+        """Its parts must be stored already. It replaces one of the same name."""
+        statement, now = "REPLACE INTO checkpoints VALUES (NULL, ?, ?, ?, ?) RETURNING number", time.time()
+        number = self._session.database.value(
+            statement, now, name, cell, manifest.model_dump_json() if manifest else ""
+        )
+        self.all = [*(each for each in self.all if name is None or each.name != name)]
+        self.all.append(added := Checkpoint(number, now, name, cell, manifest))
+        self._events.publish(CheckpointsChanged())
+        return added
+
+    def keep(self, checkpoint: Checkpoint, name: str) -> str:
+        """Give it a name unless it has one, so that it is never pruned."""
+        if checkpoint.name is None and checkpoint in self.all:
+            self._session.database.query("UPDATE checkpoints SET name = ? WHERE number = ?", name, checkpoint.number)
+            named = Checkpoint(checkpoint.number, checkpoint.time, name, checkpoint.cell, checkpoint.manifest)
+            self.all[self.all.index(checkpoint)] = named
+            self._events.publish(CheckpointsChanged())
+        return checkpoint.name or name
+
+    async def delete(self, checkpoint: Checkpoint) -> None:
+        async with self._one_at_a_time:
+            if checkpoint is self.all[-1]:
+                # Recovery starts from the latest, so that one only loses its name.
+                self.add(checkpoint.manifest, checkpoint.cell)
+            self._drop(checkpoint)
+            await self._sweep()
+
+    @contextmanager
+    def holding(self, checkpoint: Checkpoint) -> Iterator[None]:
+        """Keep its parts on disk meanwhile, even if it is pruned or replaced."""
+        self._held = checkpoint.parts
+        try:
+            yield
+        finally:
+            self._held = {}
+
+    def discard_part(self, digest: str) -> None:
+        """A damaged part must not be taken for the same bytes when they are saved again."""
+        if any(digest in each.parts for each in self.all):
+            (self._folder / digest).unlink(missing_ok=True)
+
+    async def receive(self, link: socket.socket, cell: int, name: str | None) -> Checkpoint:
+        link.settimeout(SILENCE_SECONDS)
+        with link, link.makefile("rb") as stream, os_errors(_("The checkpoint was not saved")):
+            async with self._one_at_a_time:
+                try:
+                    manifest = _parsed(await asyncio.to_thread(stream.readline, MAX_MESSAGE))
+                    if manifest is None:
+                        message = _("The checkpoint was not saved: an object in the state crashed or hung the copying.")
+                        raise InkstandError("io_error", message)
+                    self._check_room(manifest, name)
+                    await asyncio.to_thread(self._store, link, stream, manifest)
+                    saved = self.add(manifest, cell, name)
+                    self._prune()
+                finally:
+                    with suppress(OSError):
+                        link.shutdown(socket.SHUT_RDWR)  # This also frees a thread that is reading.
+                    await self._sweep()
+        return saved
+
+    async def send(self, link: socket.socket, manifest: Manifest) -> None:
+        """A part that is missing or short ends the stream, and the worker reports it."""
+
+        def stream() -> None:
+            link.settimeout(SILENCE_SECONDS)
+            with link, suppress(OSError):
+                link.sendall(frame({"parts": manifest.parts, "names": manifest.names}))
+                for digest, size in manifest.parts:
+                    with (self._folder / digest).open("rb") as file:
+                        if link.sendfile(file, count=size or None) != size:
+                            return
+
+        async with self._one_at_a_time:
+            await asyncio.to_thread(stream)
+
+    def close(self) -> None:
+        if self._session.folder is None and "_folder" in self.__dict__:
+            shutil.rmtree(self._folder, ignore_errors=True)
+
+    @cached_property
+    def _folder(self) -> Path:
+        folder = self._session.folder
+        return make_private(folder / "checkpoints") if folder else Path(tempfile.mkdtemp(prefix="inkstand-"))
+
+    def _check_room(self, manifest: Manifest, name: str | None) -> None:
+        named = [each for each in self.all if each.name not in (None, name)]
+        size = _size([*(each.parts for each in named), dict(manifest.parts)])
+        if size > (limit := self._config.settings.kernel.max_checkpoint_bytes):
+            message = _(
+                "The state and its named checkpoints take {size:.3g} MB, above kernel.max_checkpoint_bytes "
+                "({limit:.3g} MB), so it was not saved. Delete large names or checkpoints, or raise the limit.",
+                size=size / 1e6,
+                limit=limit / 1e6,
+            )
+            raise InkstandError("too_large", message)
+
+    def _store(self, link: socket.socket, stream: BufferedReader, manifest: Manifest) -> None:
+        def chunks(size: int) -> Iterator[bytes]:
+            while size:
+                if not (chunk := stream.read(min(size, _CHUNK))):
+                    raise InkstandError("io_error", _("The checkpoint was not saved: it was cut short."))
+                size -= len(chunk)
+                yield chunk
+
+        stored = set(os.listdir(self._folder))
+        wanted = {digest: at for at, (digest, _size) in enumerate(manifest.parts) if digest not in stored}
+        link.sendall(frame(list(wanted.values())))
+        for digest, at in wanted.items():
+            write_atomic(self._folder / digest, chunks(manifest.parts[at][1]), new_mode=0o600)
+
+    def _prune(self) -> None:
+        limit = self._config.settings.kernel.max_checkpoint_bytes
+        older = [each for each in self.all[:-1] if each.name is None]
+        while older and (len(older) >= _MOST_UNNAMED or _size(each.parts for each in self.all) > limit):
+            self._drop(older.pop(0))
+
+    def _drop(self, checkpoint: Checkpoint) -> None:
+        self._session.database.query("DELETE FROM checkpoints WHERE number = ?", checkpoint.number)
+        self.all = [each for each in self.all if each.number != checkpoint.number]
+        self._events.publish(CheckpointsChanged())
+
+    async def _sweep(self) -> None:
+        used = {digest for each in self.all for digest in each.parts} | self._held.keys()
+        if unused := set(os.listdir(self._folder)) - used:
+            # Records are synced in batches. The newer checkpoint must be on disk before the older one goes.
+            self._session.database.query("PRAGMA wal_checkpoint(PASSIVE)")
+            for name in unused:
+                await asyncio.to_thread((self._folder / name).unlink, missing_ok=True)
+
+
+def _size(parts: Iterable[dict[str, int]]) -> int:
+    return sum({digest: size for each in parts for digest, size in each.items()}.values())
+
+
+def _parsed(text: str | bytes) -> Manifest | None:
+    try:
+        return Manifest.model_validate_json(text)
+    except ValidationError:
+        return None

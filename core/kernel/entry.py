@@ -1,0 +1,32 @@
+"""What enter and tab do where a person types a cell."""
+
+import ast
+import re
+
+_INDENT = "    "
+
+
+def continuation(code: str) -> str | None:
+    """The next line's indent while the cell is unfinished, or None if enter should run it. A blank line ends it."""
+    last = code.rpartition("\n")[2]
+    indent = last[: len(last) - len(last.lstrip())]
+    try:
+        body = ast.parse(code).body
+    except SyntaxError as error:
+        if "triple-quoted" in error.msg:
+            return ""
+        if not last.strip():
+            return None
+        if "expected an indented block" in error.msg:
+            return indent + _INDENT
+        is_open = re.search("never closed|unexpected EOF|expected 'except'", error.msg) or last.lstrip()[0] == "@"
+        return indent if is_open else None
+    except (ValueError, RecursionError, MemoryError):
+        return None
+    return indent if indent and last.strip() and body and hasattr(body[-1], "body") else None
+
+
+def dotted_name(before_cursor: str) -> str:
+    """The name that tab would complete."""
+    found = re.match(r"[\w.]*", before_cursor[:-200:-1])
+    return found[0][::-1] if found else ""

@@ -1,0 +1,82 @@
+"""Turns the worker's report on a cell into its outcome, in words that say what to do next."""
+
+import errno
+import socket
+
+from inkstand.core.base.i18n import _
+from inkstand.core.base.settings import KernelSettings
+from inkstand.core.kernel.cells import Cell, Outcome
+from inkstand.core.kernel.launch import Plan
+from inkstand.core.kernel.recovery import listed
+from inkstand.core.kernel.reports import Failure, Report
+
+_NETWORK_ERRORS = (errno.ENETUNREACH, errno.ECONNREFUSED, socket.EAI_AGAIN, socket.EAI_NONAME)
+
+
+def is_refused_write(failure: Failure) -> bool:
+    # sandbox-exec refuses with EPERM.
+    return failure.errno in (errno.EROFS, errno.EPERM)
+
+
+def outcome_of(cell: Cell, report: Report, plan: Plan, settings: KernelSettings) -> Outcome:
+    failure, notices = report.failure, []
+    if report.rebound:
+        message = _("kernel.binding_updates is protected, so use new names, not {names}.", names=listed(report.rebound))
+        failure = Failure(type="ProtectedName", message=message)
+    if cell.stopped and report.started:
+        failure = stopped_failure(cell.stopped[0], settings, failure)
+    if failure:
+        notices.append(_how_much_ran(report))
+        notices += _advice(failure, plan)
+        if report.closing:
+            line, brackets = report.closing
+            notices.append(_("Adding {text} at the end of line {line} would make it parse.", text=brackets, line=line))
+        if settings.tips and not cell.caller.is_person and not cell.stopped and not report.unawaited:
+            notices.append(_("To change part of it and run it again: edit_run_code(edits=[{old_string, new_string}])."))
+    for name in report.unawaited:
+        notices.append(_("{name}(...) was not called, because it needs await: result = await {name}(...)", name=name))
+    if report.reassigned:
+        notices.append(_("{names}: reserved, and put back. Use another name.", names=listed(report.reassigned)))
+    if report.unshown:
+        notices.append(_("{count} more figures were not kept.", count=report.unshown))
+    return Outcome(
+        started=report.started,
+        value=None if failure else report.value,
+        failure=failure,
+        value_cut=report.cut,
+        notices=notices,
+        displays=report.displays,
+    )
+
+
+def stopped_failure(kind: str, settings: KernelSettings, seen: Failure | None = None) -> Failure:
+    timeout = _("The cell ran for more than {seconds:g} s (kernel.timeout).", seconds=settings.timeout)
+    message = timeout if kind == "Timeout" else _("The cell was interrupted.")
+    if seen is None:
+        return Failure(type=kind, message=message)
+    frames = seen.traceback.removesuffix("KeyboardInterrupt\n")
+    return Failure(type=kind, message=message, line=seen.line, traceback=f"{frames}{kind}: {message}")
+
+
+def _how_much_ran(report: Report) -> str:
+    if not report.started:
+        return _("Nothing ran.")
+    return _("Part of the cell ran; what it did until then is kept, and so is the earlier state.")
+
+
+def _advice(failure: Failure, plan: Plan) -> list[str]:
+    if failure.module:
+        command = plan.interpreter.install_command(failure.module)
+        return [_("The person can install it, in a terminal, with: {command}", command=command)]
+    if plan.access and is_refused_write(failure):
+        return [
+            _(
+                "The sandbox refused that write (access: {access}). Write to {places}, or change files with a tool. "
+                "The person can widen the access: w in the REPL tab, or /access in the console.",
+                access=plan.access,
+                places=_("the temp folder") if plan.access == "read-only" else _("outputs/ or the temp folder"),
+            )
+        ]
+    if plan.access and not plan.network and failure.errno in _NETWORK_ERRORS:
+        return [_("The sandbox has no network. The person can allow it with the setting kernel.network.")]
+    return []

@@ -1,0 +1,79 @@
+"""Writes a session's cells as a script or a notebook."""
+
+import ast
+import json
+from base64 import b64encode
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from inkstand.core.base.atomic import write_atomic
+from inkstand.core.base.errors import InkstandError
+from inkstand.core.base.i18n import _
+from inkstand.core.base.text import one_line, with_lf
+from inkstand.core.kernel.cells import Cell, Outcome
+
+
+def export(cells: Sequence[Cell], path: Path, *, preamble: str = "", overwrite: bool = False) -> None:
+    """`preamble` is code that the cells need before them."""
+    if path.suffix not in (".py", ".ipynb"):
+        raise InkstandError("invalid_argument", _("Name a file that ends in .py or .ipynb."))
+    if path.exists() and not overwrite:
+        raise InkstandError("exists", _("{name} exists already. Nothing changed. Give another name.", name=path.name))
+    finished = [(cell, cell.outcome) for cell in cells if cell.outcome and cell.source.code]
+    if not finished:
+        raise InkstandError("not_found", _("This session has no cells."))
+    write_atomic(path, [(_script if path.suffix == ".py" else _notebook)(finished, preamble).encode()])
+
+
+def _script(cells: list[tuple[Cell, Outcome]], preamble: str) -> str:
+    """A cell that would stop the script is left in it as a comment."""
+    parts = [preamble] if preamble else []
+    for cell, outcome in cells:
+        code = with_lf(cell.source.code).strip("\n")
+        title = f"# %% [{cell.number}] {one_line(cell.source.description)}".rstrip()
+        if why := _("failed: {type}", type=one_line(outcome.failure.type)) if outcome.failure else _needs_kernel(code):
+            title, code = f"{title} ({why})", "\n".join(f"# {line}".rstrip() for line in code.split("\n"))
+        parts.append(f"{title}\n{code}")
+    return "\n\n".join(parts) + "\n"
+
+
+def _needs_kernel(code: str) -> str:
+    try:
+        compile(tree := ast.parse(code), "cell", "exec")
+    except (SyntaxError, ValueError, RecursionError):
+        return _("needs Inkstand's kernel")
+    uses_ours = any(isinstance(node, ast.Name) and node.id in ("tools", "repl") for node in ast.walk(tree))
+    return _("needs Inkstand's kernel") if uses_ours else ""
+
+
+def _notebook(cells: list[tuple[Cell, Outcome]], preamble: str) -> str:
+    def entry(number: int, code: str, outputs: list[dict[str, Any]]) -> dict[str, Any]:
+        head: dict[str, Any] = {
+            "cell_type": "code",
+            "id": f"cell-{number}",
+            "metadata": {},
+            "execution_count": number or None,
+        }
+        return head | {"source": code, "outputs": outputs}
+
+    entries = [entry(0, preamble, [])] if preamble else []
+    entries += [entry(cell.number, cell.source.code, _outputs(cell.number, outcome)) for cell, outcome in cells]
+    metadata = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
+    notebook = {"nbformat": 4, "nbformat_minor": 5, "metadata": metadata, "cells": entries}
+    return json.dumps(notebook, indent=1, ensure_ascii=False) + "\n"
+
+
+def _outputs(number: int, outcome: Outcome) -> list[dict[str, Any]]:
+    outputs: list[dict[str, Any]] = []
+    if outcome.stdout:
+        outputs.append({"output_type": "stream", "name": "stdout", "text": outcome.stdout})
+    if outcome.value is not None:
+        data = {"text/plain": outcome.value}
+        outputs.append({"output_type": "execute_result", "execution_count": number, "metadata": {}, "data": data})
+    for png in filter(None, (display.png for display in outcome.displays)):
+        outputs.append({"output_type": "display_data", "metadata": {}, "data": {"image/png": b64encode(png).decode()}})
+    if failure := outcome.failure:
+        lines = failure.text.split("\n")
+        outputs.append({"output_type": "error", "ename": failure.type, "evalue": failure.message, "traceback": lines})
+    return outputs

@@ -1,0 +1,331 @@
+"""A session's kernel: it queues cells, keeps a process alive for them, and brings the state back when that dies."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar
+
+from inkstand.core.base.caller import PERSON, Caller
+from inkstand.core.base.config import Config
+from inkstand.core.base.errors import InkstandError
+from inkstand.core.base.events import Events, Notice
+from inkstand.core.base.i18n import _
+from inkstand.core.base.log import report_fault
+from inkstand.core.base.sessions import Session
+from inkstand.core.base.workspace import Workspace
+from inkstand.core.kernel.capture import Capture
+from inkstand.core.kernel.cells import Cell, CellChanged, CellLog, CellPrinted, Outcome, Source
+from inkstand.core.kernel.checkpoints import Checkpoints
+from inkstand.core.kernel.explain import outcome_of, stopped_failure
+from inkstand.core.kernel.lifecycle import Lifecycle
+from inkstand.core.kernel.process import Process
+from inkstand.core.kernel.recovery import Recovery, check_name, listed
+from inkstand.core.kernel.reports import REPORT, VARIABLES, WORDS, Failure, KernelEnded, Variable, checked
+from inkstand.core.kernel.requests import ReplRequests, Requests, waiting_cells
+from inkstand.core.tools.approval import Approvals
+
+T = TypeVar("T")
+MAX_CODE = 1_000_000
+_IDLE_SECONDS = 0.2
+_TICK_SECONDS = 0.05
+_GRACE_SECONDS = 2
+_ANSWER_SECONDS = 60
+_LATE_BYTES = 2048
+
+
+class Kernel:
+    """A scratch kernel is one more of these, with `Session(name, None)` and `Events()` of its own."""
+
+    def __init__(
+        self, workspace: Workspace, config: Config, events: Events, session: Session, approvals: Approvals
+    ) -> None:
+        self.notices: list[str] = []
+        """What the next result must say."""
+        self.cells = CellLog(session)
+        self.checkpoints = Checkpoints(session, config, events)
+        self.recovery = Recovery(self.checkpoints, self.cells, self.notices)
+        self.life = Lifecycle(workspace, config, events, approvals, self.recovery, self.notices, self._connect)
+        self.requests = Requests()
+        self.running: Cell | None = None
+        self._config = config
+        self._events = events
+        self._session = session
+        self._approvals = approvals
+        self._turn = asyncio.Lock()
+        self._unfinished: dict[Cell, asyncio.Task[None]] = {}
+        self._chores: set[asyncio.Task[Any]] = set()
+        self._saver: asyncio.Task[None] | None = None
+        self._timer: asyncio.TimerHandle | None = None
+        self._late = Capture(_LATE_BYTES)
+        ReplRequests(self.requests, self.recovery, lambda: self.life.current)
+
+    @property
+    def asking_cell(self) -> Cell | None:
+        """This kernel's running cell, if the present call comes from it."""
+        return self.running if self.running in waiting_cells.get() else None
+
+    def submit(self, source: Source, caller: Caller) -> Cell:
+        """Queue a cell. A model's must have been allowed first, as the pipeline sees to."""
+        if len(source.code) > MAX_CODE:
+            message = _("A cell can have {count} characters. Nothing ran. Read the data from a file.", count=MAX_CODE)
+            raise InkstandError("too_large", message)
+        cell = self.cells.add(caller, source)
+        self._unfinished[cell] = asyncio.create_task(self._take_turn(cell))
+        self._events.publish(CellChanged(cell))
+        return cell
+
+    async def run(self, source: Source, caller: Caller) -> Cell:
+        """Returns the finished cell. Cancel the task to interrupt it."""
+        self._refuse_own_cell()
+        if not self.life.is_alive:
+            await self.start(caller)
+        cell = self.submit(source, caller)
+        cell.awaited_by = waiting_cells.get()
+        try:
+            await self.finished(cell)
+        except asyncio.CancelledError:
+            self.cancel(cell)
+            raise
+        return cell
+
+    async def finished(self, cell: Cell) -> None:
+        if task := self._unfinished.get(cell):
+            await asyncio.shield(task)
+
+    def cancel(self, cell: Cell, why: str = "Cancelled") -> None:
+        if cell.outcome or cell.stopped:
+            return
+        cell.stopped = why, time.monotonic()
+        if cell is self.running:
+            self.life.current.interrupt()
+        else:
+            self._finish(cell, _not_run(stopped_failure(why, self._config.settings.kernel)))
+
+    def interrupt(self) -> bool:
+        """Cancel the running cell and those queued behind it. Returns whether there were any."""
+        cells = [cell for cell in self._unfinished if not cell.outcome]
+        for cell in cells:
+            self.cancel(cell)
+        return bool(cells)
+
+    async def start(self, caller: Caller = PERSON) -> None:
+        """Also replaces, with its state, a process whose interpreter or access is no longer the one wanted."""
+        await self._in_turn(lambda process: asyncio.sleep(0), caller)
+
+    async def variables(self) -> list[Variable]:
+        return checked(VARIABLES, await self._in_turn(lambda each: each.command("describe", limit=_ANSWER_SECONDS)))
+
+    async def complete(self, text: str) -> list[str]:
+        """The ways to finish a dotted name. There are none while a cell runs."""
+        if self._unfinished or not self.life.is_alive:
+            return []
+        return checked(
+            WORDS, await self._in_turn(lambda each: each.command("complete", limit=_ANSWER_SECONDS, text=text))
+        )
+
+    async def save(self, name: str) -> None:
+        check_name(name)
+        await asyncio.shield(await self._in_turn(lambda process: self.recovery.begin(process, name)))
+
+    async def restore(self, label: str) -> list[str]:
+        """Step back to a checkpoint, keeping the present state as `before-restore`. Returns what must be said."""
+
+        async def step_back(process: Process) -> list[str]:
+            await self.recovery.settled()
+            wanted = self.checkpoints.get(label)
+            with self.checkpoints.holding(wanted):
+                if not await self.recovery.flush(process, "before-restore"):
+                    raise InkstandError("io_error", _("Nothing was restored. {why}", why=self.recovery.trouble))
+                said = (await self.recovery.restore(process, wanted))[0]
+            self.notices.append(_("The person went back to the state as of cell {cell}.", cell=wanted.cell))
+            await self.recovery.begin(process)
+            return said
+
+        return await self._in_turn(step_back)
+
+    def take_notices(self) -> list[str]:
+        if self._late.total:
+            text, self._late = self._late.text.rstrip("\n"), Capture(_LATE_BYTES)
+            self.notices.append(_("Late output, from a thread or process of an earlier cell:\n{text}", text=text))
+        taken, self.notices[:] = self.notices[:], []
+        return taken
+
+    def state(self) -> list[str]:
+        """What a model must still know once its conversation has been compacted."""
+        manifest = self.checkpoints.all[-1].manifest if self.checkpoints.all else None
+        names = manifest.names[::-1] if manifest else []
+        return [_("Names in the Python kernel: {names}.", names=listed(names))] if names else []
+
+    async def close(self) -> None:
+        self.interrupt()
+        self.life.refuse_to_start()
+        if self._saver:
+            self._saver.cancel()
+        await asyncio.gather(*self._unfinished.values(), *self._chores, return_exceptions=True)
+        if self._timer:
+            self._timer.cancel()
+        await self.life.close(keep_state=self._session.folder is not None)
+        if self.recovery.trouble and self._session.folder:
+            self._events.publish(Notice(self.recovery.trouble, "warning"))
+        self.checkpoints.close()
+
+    def _refuse_own_cell(self) -> None:
+        if self.asking_cell:
+            message = _("That would wait for the cell that asks for it. Run the code directly, or with background.")
+            raise InkstandError("would_deadlock", message)
+
+    async def _in_turn(self, work: Callable[[Process], Awaitable[T]], caller: Caller = PERSON) -> T:
+        """Do `work` between cells. It is finished even if the caller gives up, since the worker will answer."""
+
+        async def chore() -> T:
+            async with self._turn:
+                return await work(await self.life.ready(caller))
+
+        def forget(task: asyncio.Task[T]) -> None:
+            self._chores.discard(task)
+            if not task.cancelled():
+                task.exception()
+
+        self._refuse_own_cell()
+        self._chores.add(task := asyncio.create_task(chore()))
+        task.add_done_callback(forget)
+        return await asyncio.shield(task)
+
+    def _connect(self, process: Process) -> None:
+        def printed(data: bytes) -> None:
+            if (cell := self.running) and cell.output:
+                cell.output.add(data)
+                self._events.publish(CellPrinted(cell, data))
+            else:
+                self._late.add(data)
+
+        process.on_output = printed
+        process.on_late = lambda data: self._late.add(data)
+        process.on_request = lambda *request: self.requests.receive(process, self.running, *request)
+
+    async def _take_turn(self, cell: Cell) -> None:
+        async with self._turn:
+            try:
+                outcome = None if cell.outcome else await self._execute(cell)
+            except InkstandError as error:
+                outcome = _not_run(Failure(type=error.code, message=error.message))
+            except Exception as error:
+                outcome = Outcome(failure=Failure(type="internal_error", message=report_fault(error)))
+            if outcome and not cell.outcome:
+                outcome.notices[:0] = [*self.take_notices(), *cell.notices]
+                self._finish(cell, outcome)
+            del self._unfinished[cell]
+            if not self._unfinished:
+                self.life.show_idle()
+        if self._saver is None and self.recovery.unsaved:
+            self._saver = asyncio.create_task(self._save_soon())
+
+    def _finish(self, cell: Cell, outcome: Outcome) -> None:
+        self.cells.finish(cell, outcome)
+        self._events.publish(CellChanged(cell))
+
+    async def _execute(self, cell: Cell) -> Outcome | None:
+        process = await self._prepare(cell)
+        if cell.outcome:
+            return None
+        settings, began = self._config.settings.kernel, time.monotonic()
+        process.drain()
+        self.running, cell.output = cell, Capture(settings.max_stdout)
+        self.life.show("busy")
+        self._events.publish(CellChanged(cell))
+        self._watch(process, cell, 0, began)
+        threads, protect = False, settings.binding_updates == "protected"
+        try:
+            arguments = {"code": cell.source.code, "most": settings.max_result, "replaces": cell.source.replaces}
+            report = checked(REPORT, await process.command("run", cell=cell.number, protect=protect, **arguments))  # type: ignore[arg-type]
+            outcome, threads = outcome_of(cell, report, self.life.plan, settings), report.threads
+        except KernelEnded as ended:
+            process.end(ended)
+            process.drain()
+            outcome = Outcome(failure=Failure(type=ended.kind, message=ended.message))
+        finally:
+            self.running = None
+            self.requests.cancel()
+            self._watch(process if threads else None, None, 0, began)
+        outcome.stdout, outcome.seconds = cell.output.text, time.monotonic() - began
+        outcome.stdout_cut = cell.output.is_cut
+        outcome.edited_another = cell.edited_another
+        self.recovery.cell = cell.number
+        if process.ended:
+            cell.stopped = cell.stopped or ("Crash", began)  # There is nothing left to cancel.
+            await self.life.revive(cell.caller)
+        else:
+            self.recovery.unsaved |= outcome.started
+            await process.interrupts_delivered()
+        return outcome
+
+    async def _prepare(self, cell: Cell) -> Process:
+        recovery, rewinds = self.recovery, self._config.settings.kernel.edit_rewrites_history
+        process = await self.life.ready(cell.caller)
+        if cell.source.reset and not cell.outcome:
+            kept = await recovery.flush(process, "before-reset")
+            await self.life.stop()
+            recovery.start_empty()
+            cell.notices.append(
+                _("The state was cleared. repl.restore('before-reset') brings it back.")
+                if kept
+                else _("The state was cleared, and could not be kept.")
+            )
+            return await self.life.ready(cell.caller)
+        if rewinds and cell.source.replaces and not cell.outcome:
+            await self._rewind(process, cell, cell.source.replaces)
+        if recovery.is_due or (rewinds and recovery.unsaved):
+            await recovery.begin(process)
+        return process
+
+    async def _rewind(self, process: Process, cell: Cell, edited: int) -> None:
+        await self.recovery.flush(process)
+        if (checkpoint := self.recovery.before(edited)) is None:
+            raise InkstandError("not_found", _("The state before cell {cell} is no longer kept.", cell=edited))
+        said, vanished = await self.recovery.restore(process, checkpoint)
+        self.recovery.unsaved = True
+        cell.notices += [_("The state went back to before cell {cell}.", cell=edited), *said[1:]]
+        if vanished:
+            cell.notices.append(_("Superseded: {names}.", names=listed(vanished)))
+
+    def _watch(self, process: Process | None, cell: Cell | None, counted: float, since: float) -> None:
+        """Keep an eye on a cell's time and memory, or without one on the memory of threads left running."""
+        if self._timer:
+            self._timer.cancel()
+        if process and not process.ended:
+            seconds = _TICK_SECONDS if cell else 1
+            self._timer = asyncio.get_running_loop().call_later(seconds, self._tick, process, cell, counted, since)
+
+    def _tick(self, process: Process, cell: Cell | None, counted: float, since: float) -> None:
+        now, requests = time.monotonic(), self.requests
+        process.check_memory()
+        if not (requests.stops_the_clock or (requests.pending and self._approvals.waiting)):
+            counted += now - since
+        if cell and cell.stopped:
+            why, asked = cell.stopped
+            if now - asked > _GRACE_SECONDS:
+                process.end(KernelEnded(_("was ended, because the cell ignored an interrupt"), why))
+            elif since - asked <= _GRACE_SECONDS / 2 < now - asked:
+                process.interrupt()  # Once more: the first may have gone to a child, or come before the cell began.
+        elif cell and counted > self._config.settings.kernel.timeout:
+            self.cancel(cell, "Timeout")
+        self._watch(process, cell, counted, now)
+
+    async def _save_soon(self) -> None:
+        async def save(process: Process) -> None:
+            if self.recovery.unsaved:
+                await self.recovery.begin(process)
+
+        try:
+            while self.recovery.unsaved and self.life.is_alive:
+                await asyncio.sleep(_IDLE_SECONDS)
+                await self.recovery.settled()
+                await self._in_turn(save)
+        except InkstandError:
+            pass  # The next cell finds the process gone, and says what was lost.
+        finally:
+            self._saver = None
+
+
+def _not_run(failure: Failure) -> Outcome:
+    return Outcome(started=False, failure=failure, notices=[_("Nothing ran.")])

@@ -1,0 +1,106 @@
+"""The shapes of what the worker sends. A cell can tamper with the worker, so each is checked before use."""
+
+from typing import Annotated, Any, NamedTuple, TypeVar
+
+from pydantic import AfterValidator, Base64Bytes, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+
+from inkstand.core.base.errors import InkstandError
+from inkstand.core.base.i18n import _
+from inkstand.core.kernel.worker.wire import printable
+
+T = TypeVar("T")
+Text = Annotated[str, AfterValidator(printable)]
+
+
+class KernelEnded(InkstandError):
+    """The process can no longer be used. The message says why, to follow "The kernel"."""
+
+    def __init__(self, reason: str, kind: str = "Crash") -> None:
+        super().__init__("kernel_ended", _("The kernel {reason}.", reason=reason))
+        self.kind = kind
+
+
+def garbled() -> KernelEnded:
+    return KernelEnded(_("sent something that Inkstand cannot read"))
+
+
+def checked(shape: TypeAdapter[T], value: Any) -> T:
+    try:
+        return shape.validate_python(value)
+    except ValidationError:
+        raise garbled() from None
+
+
+class Display(BaseModel):
+    """A picture, or a table whose first row is its header."""
+
+    model_config = ConfigDict(frozen=True)
+    png: Base64Bytes | None = None
+    rows: tuple[tuple[Text, ...], ...] = ()
+    shape: tuple[int, int] = (0, 0)
+
+
+class Failure(BaseModel):
+    type: Text
+    message: Text
+    line: int | None = None
+    traceback: Text = ""
+    module: Text | None = None
+    errno: int | None = None
+    path: Text | None = None
+
+    @property
+    def text(self) -> str:
+        return self.traceback.rstrip("\n") or f"{self.type}: {self.message}"
+
+
+class Report(BaseModel):
+    """How a cell ended."""
+
+    started: bool = True
+    value: Text | None = None
+    cut: bool = False
+    failure: Failure | None = None
+    closing: tuple[int, Text] | None = None
+    rebound: tuple[Text, ...] = ()
+    reassigned: tuple[Text, ...] = ()
+    unawaited: tuple[Text, ...] = ()
+    displays: tuple[Display, ...] = ()
+    unshown: int = 0
+    threads: bool = False
+
+
+class Manifest(BaseModel):
+    """What a checkpoint holds. With no parts, it is the empty state."""
+
+    python: Text = ""
+    parts: list[tuple[Annotated[str, Field(pattern="^[0-9a-f]{64}$")], Annotated[int, Field(ge=0)]]] = []
+    names: list[Text] = []
+    lost: dict[Text, Text] = {}
+    holed: dict[Text, Text] = {}
+    """Names that are kept with None in place of a file, socket or generator inside them."""
+
+
+class Restored(BaseModel):
+    damaged: str | None = None
+    lost: dict[Text, Text] = {}
+    vanished: list[Text] = []
+
+
+class Variable(NamedTuple):
+    """A row of the state table."""
+
+    name: str
+    type: str
+    size: int
+    shape: str
+    preview: str
+    cell: int
+    source: str
+    uses: int
+    inputs: list[str]
+    stale: bool
+
+
+REPORT, RESTORED = TypeAdapter(Report), TypeAdapter(Restored)
+VARIABLES, WORDS, FACTS = TypeAdapter(list[Variable]), TypeAdapter(list[Text]), TypeAdapter(dict[str, Text])

@@ -1,0 +1,152 @@
+"""Runs one cell, and describes how it ended."""
+
+from __future__ import annotations
+
+import os
+import signal
+from contextlib import suppress
+from typing import Any
+
+from . import displays
+from .adapt import Streams
+from .host import Host
+from .namespace import Namespace
+from .source import Program, closing_edit
+from .wire import printable
+
+_OURS = os.path.dirname(__file__)
+_MESSAGE_LENGTH = 4000
+_MOST_FRAMES = 12
+
+
+class Runner:
+    def __init__(self, host: Host, namespace: Namespace) -> None:
+        self._host = host
+        self._namespace = namespace
+        self._streams = Streams(host)
+        self._loop: Any = None
+
+    def run(self, cell: int, code: str, most: int, protect: bool, replaces: int | None) -> dict[str, Any]:
+        namespace, filename = self._namespace, f"<cell {cell}>"
+        self._streams.attach()
+        namespace.remember_source(filename, code)
+        try:
+            program = Program(code, filename)
+        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+            closing = closing_edit(code, error) if isinstance(error, SyntaxError) else None
+            return {"failure": _failure(error, filename), "started": False, "closing": closing}
+        if protect and (rebound := namespace.rebound_by(program.statements, replaces)):
+            return {"rebound": rebound, "started": False}
+        before = namespace.identities(program.statements)
+        report = self._attempt(program, filename, most)
+        failure = report.get("failure")
+        reached = failure and failure["reached"]
+        ran = [statement for statement in program.statements if not reached or statement.line <= reached]
+        namespace.record(cell, code, ran, before, whole=not failure)
+        report["displays"], report["unshown"] = displays.take()
+        report["unawaited"] = self._host.take_unawaited()
+        report["reassigned"] = namespace.put_back_reserved()
+        with suppress(OSError, ValueError):
+            report["threads"] = self._streams.settle()
+        return report
+
+    def _attempt(self, program: Program, filename: str, most: int) -> dict[str, Any]:
+        """All that may run a cell's code is in here, where it can be interrupted."""
+        host = self._host
+        signal.signal(signal.SIGINT, host.on_interrupt)
+        try:
+            try:
+                host.interruptible = True
+                value = self._evaluate(program)
+                text = None if value is None else repr(value)
+                displays.show_value(value)
+                displays.show_figures()
+            finally:
+                host.interruptible = False
+                signal.signal(signal.SIGINT, host.on_interrupt)
+        except BaseException as error:
+            self._end_fork(error.code if isinstance(error, SystemExit) and isinstance(error.code, int) else 1)
+            with suppress(Exception):
+                displays.show_figures()
+            return {"failure": _failure(error, filename)}
+        self._end_fork(0)
+        return {} if text is None else {"value": printable(text[:most]), "cut": len(text) > most}
+
+    def _end_fork(self, status: int) -> None:
+        """A child that the cell forked has reached the cell's end, and must not go on as a second kernel."""
+        if self._host.is_fork:
+            try:
+                self._streams.settle()
+            finally:
+                os._exit(status)
+
+    def _evaluate(self, program: Program) -> Any:
+        value = None
+        for step in program.steps:
+            value, is_coroutine = program.start(step, self._namespace.names)
+            if is_coroutine:
+                value = self._await(value)
+        return value
+
+    def _await(self, coroutine: Any) -> Any:
+        import asyncio
+
+        if self._loop is None or self._loop.is_closed():
+            self._loop = asyncio.new_event_loop()
+        asyncio.set_event_loop(self._loop)
+        task = self._loop.create_task(coroutine)
+        try:
+            return self._loop.run_until_complete(task)
+        except KeyboardInterrupt:
+            # Left alone, the rest of this cell and its tasks would go on during the next one that awaits.
+            tasks = asyncio.all_tasks(self._loop)
+            for each in tasks:
+                each.cancel()
+            if tasks:
+                self._loop.run_until_complete(asyncio.wait(tasks))
+            try:
+                task.result()
+            except asyncio.CancelledError as cancelled:
+                raise KeyboardInterrupt().with_traceback(cancelled.__traceback__) from None
+            raise
+
+
+def _failure(error: BaseException, filename: str) -> dict[str, Any]:
+    import traceback
+
+    lines = [line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_code.co_filename == filename]
+    if isinstance(error, SyntaxError) and error.filename == filename and error.lineno:
+        lines = [error.lineno]
+    try:
+        message = str(error.msg if isinstance(error, SyntaxError) else error)
+        summary = traceback.TracebackException.from_exception(error)
+        _trim(summary)
+        text = "".join(part[:_MESSAGE_LENGTH] for part in list(summary.format())[-4 * _MOST_FRAMES :])
+    except BaseException:
+        message = text = "(its message cannot be shown)"
+    failure = {
+        "type": type(error).__name__,
+        "message": printable(message[:_MESSAGE_LENGTH]),
+        "traceback": printable(text),
+        "line": lines[-1] if lines else None,
+        "reached": lines[0] if lines else None,
+    }
+    if isinstance(error, ModuleNotFoundError) and isinstance(error.name, str):
+        failure["module"] = printable(error.name)
+    if isinstance(error, OSError) and isinstance(error.errno, int):
+        failure["errno"] = error.errno
+        if isinstance(path := error.filename2 or error.filename, (str, os.PathLike)):
+            with suppress(OSError):
+                failure["path"] = printable(os.path.realpath(os.fsdecode(path)))
+    return failure
+
+
+def _trim(summary: Any) -> None:
+    """Keep the frames from the cell's first onwards, without ours, and only the ends of a long run of them."""
+    frames = [frame for frame in summary.stack if not frame.filename.startswith(_OURS)]
+    frames = frames[next((at for at, frame in enumerate(frames) if frame.filename.startswith("<cell ")), len(frames)) :]
+    half = _MOST_FRAMES // 2
+    summary.stack[:] = frames if len(frames) <= _MOST_FRAMES else frames[:half] + frames[-half:]
+    for linked in (summary.__cause__, summary.__context__):
+        if linked:
+            _trim(linked)

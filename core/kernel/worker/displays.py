@@ -1,0 +1,64 @@
+"""Turns figures and data frames into pictures and tables for the host."""
+
+from __future__ import annotations
+
+import io
+import sys
+from binascii import b2a_base64
+from typing import Any
+
+from .previews import is_table, kind_of
+from .wire import printable
+
+_MOST = 12
+_EDGE_ROWS = 5
+_MOST_COLUMNS = 12
+_CELL_LENGTH = 40
+_shown: list[dict[str, Any]] = []
+
+
+def show_value(value: Any) -> None:
+    if is_table(value):
+        _shown.append(_table(value))
+    elif kind_of(value) == "matplotlib.figure.Figure":
+        _show_figure(value)
+
+
+def show_figures() -> None:
+    """As in a notebook, a figure is closed once it has been shown."""
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        for number in pyplot.get_fignums():
+            _show_figure(pyplot.figure(number))
+
+
+def take() -> tuple[list[dict[str, Any]], int]:
+    """What has been shown, and how many more there were."""
+    shown = _shown[:_MOST], max(len(_shown) - _MOST, 0)
+    _shown.clear()
+    return shown
+
+
+def _show_figure(figure: Any) -> None:
+    file = io.BytesIO()
+    try:
+        if len(_shown) < _MOST:
+            figure.savefig(file, format="png", dpi=min(100, 1200 / max(figure.get_size_inches())), bbox_inches="tight")
+        _shown.append({"png": b2a_base64(file.getvalue(), newline=False).decode()})
+    finally:
+        if pyplot := sys.modules.get("matplotlib.pyplot"):
+            pyplot.close(figure)
+
+
+def _table(frame: Any) -> dict[str, Any]:
+    def text(item: object) -> str:
+        return printable(f"{item:.6g}" if isinstance(item, float) else str(item))[:_CELL_LENGTH]
+
+    def rows(part: Any) -> list[list[str]]:
+        return [[text(item) for item in row] for row in part.itertuples(name=None)]
+
+    narrow = frame.iloc[:, :_MOST_COLUMNS]
+    header = [text(narrow.index.name or ""), *map(text, narrow.columns)]
+    if len(frame) <= 4 * _EDGE_ROWS:
+        return {"rows": [header, *rows(narrow)], "shape": frame.shape}
+    body = [*rows(narrow.head(_EDGE_ROWS)), ["…"] * len(header), *rows(narrow.tail(_EDGE_ROWS))]
+    return {"rows": [header, *body], "shape": frame.shape}

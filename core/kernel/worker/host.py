@@ -1,0 +1,159 @@
+"""The worker's end of the channel, and the means by which a cell asks the host for something."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import threading
+from collections.abc import Coroutine
+from contextlib import suppress
+from itertools import count
+from json import loads
+from typing import TYPE_CHECKING, Any
+
+from .wire import MAX_MESSAGE, frame, pack, unpack
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+    from socket import socket
+
+_OUT_OF_THE_WAY = 200
+
+
+class ToolError(Exception):
+    """A call that Inkstand refused."""
+
+    __module__ = "builtins"
+
+    def __init__(self, message: str, code: str = "") -> None:
+        super().__init__(message)
+        self.message = message
+        self.code = code
+
+
+def private(descriptor: int) -> int:
+    """Move it to where neither a child program nor a cell that closes its own files will meet it."""
+    moved = fcntl.fcntl(descriptor, fcntl.F_DUPFD_CLOEXEC, _OUT_OF_THE_WAY)
+    os.close(descriptor)
+    return moved
+
+
+class Host:
+    def __init__(self, commands: int, replies: int, handoff: int) -> None:
+        self._commands, self._replies, self._handoff = map(private, (commands, replies, handoff))
+        self._incoming = open(self._commands, "rb", closefd=False)  # noqa: SIM115
+        self.is_fork = False
+        self.interruptible = False
+        self.reader: threading.Thread | None = None
+        self._sender: int | None = None
+        self._interrupt_due = False
+        self._lock = threading.RLock()
+        self._numbers = count()
+        self._waiting: dict[int, Future[Any]] = {}
+        self._made: list[Any] = []
+        self._directory = ""
+        os.register_at_fork(after_in_child=self._let_go)
+
+    def on_interrupt(self, *_: object) -> None:
+        if self._sender == threading.get_ident():
+            self._interrupt_due = True  # Half a message would garble the channel.
+        elif self.interruptible:
+            raise KeyboardInterrupt
+
+    def receive(self) -> Any:
+        line = self._incoming.readline()
+        return loads(line) if line else None
+
+    def send(self, message: dict[str, Any]) -> None:
+        if self.is_fork:
+            raise ToolError("Only the kernel's own process can call Inkstand, not a child of it.", "invalid_argument")
+        data = memoryview(frame(message))
+        if len(data) > MAX_MESSAGE:
+            raise ToolError(f"That is more than the {MAX_MESSAGE >> 20} MiB that a call can carry.", "too_large")
+        with self._lock:
+            self._sender = threading.get_ident()
+            try:
+                while data:
+                    data = data[os.write(self._commands, data) :]
+            finally:
+                self._sender = None
+        if self._interrupt_due and threading.current_thread() is threading.main_thread():
+            self._interrupt_due = False
+            self.on_interrupt()
+
+    def follow(self, directory: str) -> None:
+        """A cell's own chdir holds until the session's directory changes."""
+        if directory != self._directory:
+            self._directory = directory
+            with suppress(OSError):
+                os.chdir(directory)
+
+    def call(self, kind: str, value: object = None) -> Any:
+        """Ask, and block until the answer comes."""
+        return self._request(kind, value).result()
+
+    def ask(self, kind: str, value: object = None, *, label: str = "") -> Coroutine[Any, Any, Any]:
+        """Ask when awaited. `label` names the call if the cell forgets to."""
+
+        async def asking() -> Any:
+            import asyncio
+
+            return await asyncio.wrap_future(self._request(kind, value))
+
+        coroutine: Any = asking()
+        coroutine.__qualname__ = label or kind
+        self._made.append(coroutine)
+        return coroutine  # type: ignore[no-any-return]
+
+    def take_unawaited(self) -> list[str]:
+        made, self._made = self._made, []
+        if not made:
+            return []
+        from inspect import CORO_CREATED, getcoroutinestate
+
+        forgotten = [coroutine for coroutine in made if getcoroutinestate(coroutine) == CORO_CREATED]
+        for coroutine in forgotten:
+            coroutine.close()
+        return sorted({coroutine.__qualname__ for coroutine in forgotten})
+
+    def take_socket(self) -> socket:
+        """The latest socket that the host has handed over. Earlier ones belong to interrupted transfers."""
+        import socket
+
+        descriptors: list[int] = []
+        with socket.socket(fileno=os.dup(self._handoff)) as handoff, suppress(BlockingIOError):
+            handoff.setblocking(False)
+            while received := socket.recv_fds(handoff, 1, 1)[1]:
+                descriptors += received
+        for stale in descriptors[:-1]:
+            os.close(stale)
+        return socket.socket(fileno=descriptors[-1])
+
+    def _request(self, kind: str, value: object) -> Future[Any]:
+        from concurrent.futures import Future
+
+        table, number = pack(value), next(self._numbers)
+        future = self._waiting[number] = Future()
+        future.set_running_or_notify_cancel()
+        with self._lock:
+            if self.reader is None and not self.is_fork:
+                self.reader = threading.Thread(target=self._read_replies, daemon=True)
+                self.reader.start()
+        self.send({"is": "request", "number": number, "kind": kind, "value": table})
+        return future
+
+    def _read_replies(self) -> None:
+        with open(self._replies, "rb", closefd=False) as lines:
+            for reply in map(loads, lines):
+                self.follow(reply["directory"])
+                future = self._waiting.pop(reply["number"])
+                if "error" in reply:
+                    future.set_exception(ToolError(**reply["error"]))
+                else:
+                    future.set_result(unpack(reply["value"]))
+
+    def _let_go(self) -> None:
+        if not self.is_fork:
+            self.is_fork, self._lock = True, threading.RLock()
+            for descriptor in (self._commands, self._replies, self._handoff):
+                os.close(descriptor)

@@ -1,0 +1,69 @@
+"""How messages and values cross between host and worker. Both sides use this, and neither evaluates anything."""
+
+from __future__ import annotations
+
+import os
+from binascii import a2b_base64, b2a_base64
+from json import JSONEncoder
+from typing import Any
+
+MAX_MESSAGE = 64 << 20
+_dumps = JSONEncoder(separators=(",", ":")).encode
+
+
+def frame(message: object) -> bytes:
+    return _dumps(message).encode() + b"\n"
+
+
+def printable(text: str) -> str:
+    return text if text.isascii() else text.encode("utf-8", "backslashreplace").decode()
+
+
+def pack(value: object) -> list[Any]:
+    """A flat table whose containers hold indices, so that depth, sharing and cycles cost nothing."""
+    queue: list[Any] = [value]
+    places = {id(value): 0}
+
+    def place(item: object) -> int:
+        if id(item) not in places:
+            places[id(item)] = len(queue)
+            queue.append(item)
+        return places[id(item)]
+
+    table: list[Any] = []
+    for original in queue:
+        item = original.tolist() if hasattr(original, "tolist") else original
+        if item is None or isinstance(item, (bool, float, str)):
+            table.append(item)
+        elif isinstance(item, int):
+            table.append(["int", hex(item)])
+        elif isinstance(item, (bytes, bytearray)):
+            table.append(["bytes", b2a_base64(item).decode()])
+        elif isinstance(item, os.PathLike):
+            table.append(os.fsdecode(item))
+        elif isinstance(item, (list, tuple, set, frozenset)):
+            table.append(["list", [place(part) for part in item]])
+        elif isinstance(item, dict) and not any(isinstance(key, (tuple, frozenset)) for key in item):
+            table.append(["dict", [place(part) for pair in item.items() for part in pair]])
+        else:
+            raise TypeError(
+                f"This {type(item).__name__} cannot leave the kernel. Pass numbers, text, bytes, lists and dicts."
+            )
+    return table
+
+
+def unpack(table: list[Any]) -> Any:
+    makers: dict[str, Any] = {
+        "int": lambda digits: int(digits, 16),
+        "bytes": a2b_base64,
+        "list": lambda _: [],
+        "dict": lambda _: {},
+    }
+    values = [makers[node[0]](node[1]) if isinstance(node, list) else node for node in table]
+    for at, node in enumerate(table):
+        if isinstance(node, list) and node[0] == "list":
+            values[at].extend(values[part] for part in node[1])
+        elif isinstance(node, list) and node[0] == "dict":
+            parts = iter(node[1])
+            values[at].update((values[key], values[next(parts)]) for key in parts)
+    return values[0]
