@@ -63,6 +63,10 @@ class Cell:
         return self.outcome.stdout if self.outcome else self.output.text if self.output else ""
 
     @property
+    def figures(self) -> list[bytes]:
+        return [display.png for display in self.outcome.displays if display.png] if self.outcome else []
+
+    @property
     def job_id(self) -> str:
         return f"j{self.number}"
 

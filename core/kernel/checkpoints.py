@@ -36,7 +36,7 @@ class Checkpoint:
     time: float
     name: str | None
     cell: int
-    """The latest cell that had run."""
+    """The latest cell that had finished."""
     manifest: Manifest | None
     """None if it is damaged."""
 

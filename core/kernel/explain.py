@@ -61,22 +61,22 @@ def stopped_failure(kind: str, settings: KernelSettings, seen: Failure | None = 
 def _how_much_ran(report: Report) -> str:
     if not report.started:
         return _("Nothing ran.")
-    return _("Part of the cell ran; what it did until then is kept, and so is the earlier state.")
+    return _("Part of the cell ran. What it did, and the earlier state, are kept.")
 
 
 def _advice(failure: Failure, plan: Plan) -> list[str]:
     if failure.module:
         command = plan.interpreter.install_command(failure.module)
-        return [_("The person can install it, in a terminal, with: {command}", command=command)]
+        return [_("To install it, run this in a terminal (a cell cannot): {command}", command=command)]
     if plan.access and is_refused_write(failure):
         return [
             _(
                 "The sandbox refused that write (access: {access}). Write to {places}, or change files with a tool. "
-                "The person can widen the access: w in the REPL tab, or /access in the console.",
+                "Only a person can widen the access, with w in the REPL tab, or /access in the console.",
                 access=plan.access,
                 places=_("the temp folder") if plan.access == "read-only" else _("outputs/ or the temp folder"),
             )
         ]
     if plan.access and not plan.network and failure.errno in _NETWORK_ERRORS:
-        return [_("The sandbox has no network. The person can allow it with the setting kernel.network.")]
+        return [_("The sandbox has no network. The setting kernel.network allows it.")]
     return []

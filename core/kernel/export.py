@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from inkstand.core.base.atomic import write_atomic
-from inkstand.core.base.errors import InkstandError
+from inkstand.core.base.errors import InkstandError, os_errors
 from inkstand.core.base.i18n import _
 from inkstand.core.base.text import one_line, with_lf
+from inkstand.core.base.workspace import Workspace
 from inkstand.core.kernel.cells import Cell, Outcome
+from inkstand.core.kernel.launch import OUTPUTS
 
 
 def export(cells: Sequence[Cell], path: Path, *, preamble: str = "", overwrite: bool = False) -> None:
@@ -24,6 +26,20 @@ def export(cells: Sequence[Cell], path: Path, *, preamble: str = "", overwrite: 
     if not finished:
         raise InkstandError("not_found", _("This session has no cells."))
     write_atomic(path, [(_script if path.suffix == ".py" else _notebook)(finished, preamble).encode()])
+
+
+def save_figures(cell: Cell, workspace: Workspace, session: str) -> list[str]:
+    """At full size, in outputs/. Returns their names."""
+    names = [f"{OUTPUTS}/{session}-cell{cell.number}-{at}.png" for at in range(1, len(cell.figures) + 1)]
+    for name, png in zip(names, cell.figures, strict=True):
+        path = workspace.root / name
+        # A cell can plant a link here, and this write has the person's rights.
+        if workspace.resolve(path) != path:
+            raise InkstandError("outside_workspace", _("{name} is a link, so it was not written.", name=name))
+        with os_errors(_("Cannot make the folder {name}", name=OUTPUTS)):
+            path.parent.mkdir(exist_ok=True)
+        write_atomic(path, [png])
+    return names
 
 
 def _script(cells: list[tuple[Cell, Outcome]], preamble: str) -> str:

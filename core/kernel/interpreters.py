@@ -54,7 +54,7 @@ def candidates(workspace: Workspace, configured: Path | None) -> list[Interprete
         for variable in ("VIRTUAL_ENV", "CONDA_PREFIX")
         if (prefix := os.environ.get(variable))
     ]
-    found.append(Interpreter(Path(sys.executable), _("Inkstand's")))
+    found.append(Interpreter(Path(sys.executable), _("built-in")))
     unique: dict[Path, Interpreter] = {}
     for interpreter in (*named, *(each for each in found if os.path.lexists(each.path))):
         unique.setdefault(interpreter.path, interpreter)

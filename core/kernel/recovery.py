@@ -57,10 +57,10 @@ class Recovery:
         manifest = self.checkpoints.all[-1].manifest if self.checkpoints.all else None
         return self.trouble or (manifest.lost.get(name) or manifest.holed.get(name, "") if manifest else "")
 
-    def expect(self, process: Process, name: str | None, cell: int | None = None) -> asyncio.Task[Checkpoint]:
+    def expect(self, process: Process, name: str | None) -> asyncio.Task[Checkpoint]:
         """Store the checkpoint that the worker is about to send."""
         link = process.hand_socket()
-        task = asyncio.create_task(self.checkpoints.receive(link, self.cell if cell is None else cell, name))
+        task = asyncio.create_task(self.checkpoints.receive(link, self.cell, name))
         self._saving.add(task)
         task.add_done_callback(self._saved)
         return task
@@ -170,7 +170,8 @@ class Recovery:
 
     def before(self, number: int) -> Checkpoint | None:
         """The state just before that cell ran, if it is still kept."""
-        earlier = [each for each in self.checkpoints.all if each.cell < number]
+        # A named one may have been saved in the middle of that cell.
+        earlier = [each for each in self.checkpoints.all if each.cell < number and each.name is None]
         checkpoint = earlier[-1] if earlier else Checkpoint(0, 0, None, 0, Manifest())
         return None if any(each < number for each in self._cells.run_after(checkpoint.cell)) else checkpoint
 

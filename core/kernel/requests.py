@@ -90,7 +90,7 @@ class ReplRequests:
             requests.add(f"repl.{kind}", getattr(self, f"_{kind}"))
 
     async def _save(self, cell: Cell, name: object) -> None:
-        self._saving = self._recovery.expect(self._process(), check_name(name), cell.number)
+        self._saving = self._recovery.expect(self._process(), check_name(name))
 
     async def _saved(self, cell: Cell, nothing: object) -> str:
         checkpoint = await asyncio.shield(self._saving) if self._saving else None

@@ -150,7 +150,7 @@ def _result(cell: Cell) -> Result:
     lines = [_("cell {number}: {status}", number=cell.number, status=cell.status), cell.stdout.rstrip("\n")]
     if outcome := cell.outcome:
         lines.append("" if outcome.value is None else f"=> {outcome.value}")
-        if pictures := sum(display.png is not None for display in outcome.displays):
+        if pictures := len(cell.figures):
             lines.append(_("[Figures shown to the person: {count}]", count=pictures))
         lines.append(outcome.failure.text if outcome.failure else "")
         lines += outcome.notices

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import signal
+import sys
 from contextlib import suppress
 from typing import Any
 
@@ -15,6 +16,7 @@ from .source import Program, closing_edit
 from .wire import printable
 
 _OURS = os.path.dirname(__file__)
+_LIBRARIES = tuple(os.path.join(prefix, "lib") for prefix in (sys.prefix, sys.base_prefix))
 _MESSAGE_LENGTH = 4000
 _MOST_FRAMES = 12
 
@@ -142,9 +144,10 @@ def _failure(error: BaseException, filename: str) -> dict[str, Any]:
 
 
 def _trim(summary: Any) -> None:
-    """Keep the frames from the cell's first onwards, without ours, and only the ends of a long run of them."""
+    """Keep the frames of cells and of the project's files. Of a library's, keep only the one that raised."""
     frames = [frame for frame in summary.stack if not frame.filename.startswith(_OURS)]
-    frames = frames[next((at for at, frame in enumerate(frames) if frame.filename.startswith("<cell ")), len(frames)) :]
+    frames = frames[next((at for at, frame in enumerate(frames) if frame.filename[:6] == "<cell "), len(frames)) :]
+    frames = [frame for frame in frames if frame is frames[-1] or not frame.filename.startswith(_LIBRARIES)]
     half = _MOST_FRAMES // 2
     summary.stack[:] = frames if len(frames) <= _MOST_FRAMES else frames[:half] + frames[-half:]
     for linked in (summary.__cause__, summary.__context__):

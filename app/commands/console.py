@@ -1,0 +1,24 @@
+"""`inkstand console`."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from inkstand.app.commands.context import common_options, locate, run
+
+if TYPE_CHECKING:
+    from inkstand.core.workbench import Workbench
+
+
+@click.command()
+@common_options
+def console() -> None:
+    """Use the session's Python kernel at a prompt. Piped input runs as one cell."""
+
+    async def converse(bench: "Workbench") -> bool:
+        from inkstand.app.console import Console
+
+        return await Console(bench).run()
+
+    if not run(locate(None)[0], converse, saved=True):
+        raise click.exceptions.Exit(1)

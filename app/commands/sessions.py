@@ -1,0 +1,84 @@
+"""`inkstand sessions`."""
+
+from datetime import datetime
+from pathlib import Path
+
+import click
+
+from inkstand.app.commands.context import common_options, locate, say, say_json
+from inkstand.core.base.i18n import _
+from inkstand.core.base.workspace import Workspace
+
+_json_option = click.option("--json", "as_json", is_flag=True, help=_("Print JSON."))
+
+
+def _workspace() -> Workspace:
+    return Workspace(locate(None)[0])
+
+
+@click.group(invoke_without_command=True)
+@_json_option
+@common_options
+@click.pass_context
+def sessions(context: click.Context, as_json: bool) -> None:
+    """List, export or delete this workspace's sessions."""
+    if context.invoked_subcommand is None:
+        context.invoke(list_sessions, as_json=as_json)
+
+
+@sessions.command("list")
+@_json_option
+@common_options
+def list_sessions(as_json: bool) -> None:
+    """List the sessions, the latest first."""
+    from inkstand.core.base.sessions import saved_sessions
+    from inkstand.core.kernel.saved import describe
+
+    workspace = _workspace()
+    found = [describe(workspace, name) for name in saved_sessions(workspace)]
+    if as_json:
+        say_json({"sessions": found})
+        return
+    lines = [
+        f"{each['name']:<24} {datetime.fromtimestamp(each['used']):%Y-%m-%d %H:%M} {each['bytes'] / 1e6:9.1f} MB"
+        for each in found
+    ]
+    say("\n".join(lines) or _("This workspace has no sessions yet. inkstand --session NAME starts one."))
+
+
+@sessions.command("export")
+@click.argument("name")
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--force", is_flag=True, help=_("Replace the file if it exists."))
+@common_options
+def export_session(name: str, file: Path, force: bool) -> None:
+    """Write a session's cells to a .py or .ipynb file."""
+    from inkstand.core.kernel.cells import CellLog
+    from inkstand.core.kernel.export import export
+    from inkstand.core.kernel.saved import opened
+
+    with opened(_workspace(), name) as session:
+        export(CellLog(session).all, file, overwrite=force)
+    say(_("Exported to {name}.", name=file))
+
+
+@sessions.command("import")
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+@common_options
+def import_session(folder: Path) -> None:
+    """Copy in a session's folder, as after moving the workspace. Resuming it runs code, so import only your own."""
+    from inkstand.core.kernel.saved import adopt
+
+    say(_("Imported {name}.", name=adopt(_workspace(), folder)))
+
+
+@sessions.command("delete")
+@click.argument("name")
+@click.confirmation_option(prompt=_("Delete its conversation, cells and checkpoints for good?"))
+@common_options
+def delete_session(name: str) -> None:
+    """Delete a session."""
+    from inkstand.core.kernel.saved import delete
+
+    delete(_workspace(), name)
+    say(_("Deleted {name}.", name=name))

@@ -1,0 +1,207 @@
+"""The session's kernel at a prompt."""
+
+import asyncio
+import codecs
+import shlex
+import signal
+import sys
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+import click
+
+from inkstand.app.commands.context import say, warn
+from inkstand.core.base.caller import PERSON, Caller
+from inkstand.core.base.errors import InkstandError
+from inkstand.core.base.i18n import _
+from inkstand.core.base.settings import home_expanded
+from inkstand.core.base.text import BOM, decode, one_line, visible
+from inkstand.core.kernel.cells import Cell, CellChanged, CellPrinted, Source
+from inkstand.core.kernel.edits import Edit, edited
+from inkstand.core.kernel.export import export
+from inkstand.core.kernel.launch import ACCESS
+from inkstand.core.kernel.reports import Display
+from inkstand.core.tools.approval import Answer, Request
+from inkstand.core.workbench import Workbench
+
+_COMMANDS = {
+    "vars": _("List the names"),
+    "edit": _("OLD NEW: change your last cell and run it again"),
+    "save": _("NAME: save the state as a checkpoint"),
+    "restore": _("NAME: go back to a checkpoint"),
+    "checkpoints": _("List the checkpoints"),
+    "reset": _("Clear the state, keeping it as before-reset"),
+    "access": _("[LEVEL]: show or set what cells may write in this session"),
+    "python": _("[PATH]: show or set this workspace's interpreter"),
+    "export": _("FILE: write the cells to a .py or .ipynb file"),
+    "help": _("List these commands"),
+    "quit": _("Leave; so does ctrl+d"),
+}
+
+
+class Console:
+    def __init__(self, bench: Workbench) -> None:
+        if not bench.config.settings.kernel.enabled:
+            raise InkstandError("bad_setting", _("The kernel is switched off (kernel.enabled)."))
+        self._bench = bench
+        self._kernel = bench.kernel
+        self._decoder = codecs.getincrementaldecoder("utf-8")("backslashreplace")
+        self._mid_line = False
+        bench.events.subscribe(CellPrinted, self._printed)
+        bench.events.subscribe(CellChanged, lambda event: self._finished(event.cell))
+
+    async def run(self) -> bool:
+        """Returns False if piped code failed."""
+        if not sys.stdin.isatty():
+            code = decode(sys.stdin.buffer.read(), "stdin").removeprefix(BOM)
+            return (await self._kernel.run(Source(code=code), PERSON)).status == "done"
+        from inkstand.app.console_prompt import prompt_session
+
+        self._bench.approvals.ask = _ask
+        session = prompt_session(self._kernel, _COMMANDS)
+        say(_("Session {name}. /help lists the commands.", name=self._bench.session.name))
+        await self._attend(self._restart())
+        while True:
+            try:
+                line = (await session.prompt_async(f"[{len(self._kernel.cells.all) + 1}] ")).strip()
+            except KeyboardInterrupt:
+                continue
+            except EOFError:
+                return True
+            if line.partition(" ")[0] == "/quit":
+                return True
+            if line:
+                await self._attend(self._command(line) if line.startswith("/") else self._run(Source(code=line)))
+
+    async def _attend(self, work: Awaitable[None]) -> None:
+        """Wait for `work` and for any cell that it queues. Meanwhile ctrl+c interrupts the cell, not the console."""
+        loop = asyncio.get_running_loop()
+        loop.add_signal_handler(signal.SIGINT, self._kernel.interrupt)
+        try:
+            await work
+            while waiting := [cell for cell in self._kernel.cells.all if cell.outcome is None]:
+                await self._kernel.finished(waiting[0])
+        except InkstandError as error:
+            warn(error.message)
+        finally:
+            loop.remove_signal_handler(signal.SIGINT)
+
+    async def _run(self, source: Source) -> None:
+        await self._kernel.run(source, PERSON)
+
+    async def _command(self, line: str) -> None:
+        name, _space, text = line[1:].partition(" ")
+        if name not in _COMMANDS:
+            raise InkstandError("not_found", _("There is no command /{name}. /help lists them.", name=name))
+        command: Callable[[str], Awaitable[None]] = getattr(self, f"_{name}_command")
+        await command(text.strip())
+
+    async def _help_command(self, text: str) -> None:
+        for name, about in _COMMANDS.items():
+            say(f"/{name:<13}{about}")
+
+    async def _vars_command(self, text: str) -> None:
+        rows = await self._kernel.variables()
+        lines = [f"{row.name:<16} {f'{row.type} {row.shape}':<20} {one_line(row.preview, 40)}" for row in rows]
+        say("\n".join(lines) or _("There are no names yet."))
+
+    async def _edit_command(self, text: str) -> None:
+        try:
+            old, new = shlex.split(text)
+            edit = Edit(old_string=old, new_string=new)
+        except ValueError:
+            raise InkstandError("invalid_argument", _("Write it as: /edit 'old text' 'new text'")) from None
+        cell = self._kernel.cells.latest_of(PERSON)
+        await self._run(Source(code=await edited(cell.source.code, [edit], []), replaces=cell.number))
+
+    async def _save_command(self, text: str) -> None:
+        await self._kernel.save(text)
+        say(_("Saved as {name}.", name=text))
+
+    async def _restore_command(self, text: str) -> None:
+        say("\n".join(await self._kernel.restore(text)))
+
+    async def _checkpoints_command(self, text: str) -> None:
+        lines = [
+            _("{name}, as of cell {cell}", name=each.label, cell=each.cell) for each in self._kernel.checkpoints.all
+        ]
+        say("\n".join(lines) or _("There are no checkpoints yet."))
+
+    async def _reset_command(self, text: str) -> None:
+        await self._run(Source(code="", reset=True))
+
+    async def _access_command(self, text: str) -> None:
+        if text:
+            self._kernel.life.launcher.use_access(text)
+        else:
+            say("\n".join(f"{access:<17}{what}" for access, what in ACCESS.items()))
+        await self._restart()
+
+    async def _python_command(self, text: str) -> None:
+        if text:
+            self._kernel.life.launcher.use_interpreter(Path(text))
+        await self._restart()
+
+    async def _export_command(self, text: str) -> None:
+        export(self._kernel.cells.all, self._bench.workspace.directory / home_expanded(Path(text)))
+        say(_("Exported to {name}.", name=text))
+
+    async def _restart(self) -> None:
+        life = self._kernel.life
+        await self._kernel.start()
+        say("\n".join([f"{life.plan.interpreter.path} · {life.status.confinement}", *self._kernel.take_notices()]))
+
+    def _printed(self, event: CellPrinted) -> None:
+        """Output streams up to the limit. Past it, only the end is shown, when the cell is done."""
+        output, limit = event.cell.output, self._bench.config.settings.kernel.max_stdout
+        if output and (room := limit - output.total + len(event.data)) > 0:
+            self._write(self._decoder.decode(event.data[:room]))
+
+    def _write(self, text: str) -> None:
+        if text:
+            click.echo(visible(text), nl=False)
+            self._mid_line = not text.endswith("\n")
+
+    def _finished(self, cell: Cell) -> None:
+        if (outcome := cell.outcome) is None:
+            return
+        self._write(self._decoder.decode(b"", final=True))
+        self._write("\n" * self._mid_line)
+        if outcome.stdout_cut:
+            say("\n".join([_("[The output was cut. It ended:]"), *outcome.stdout[-2000:].splitlines()[-10:]]))
+        drawn = outcome.displays if sys.stdout.isatty() else ()
+        if outcome.value is not None and not any(display.rows for display in drawn):
+            say(outcome.value)
+        for display in drawn:
+            _draw(display)
+        for text in (*([outcome.failure.text] if outcome.failure else []), *outcome.notices):
+            warn(text)
+
+
+def _draw(display: Display) -> None:
+    from rich.console import Console as Terminal
+    from rich.segment import SegmentLines
+
+    from inkstand.themes.inks import Inks
+    from inkstand.themes.palettes import ANSI
+    from inkstand.widgets.cells_view import display_lines
+
+    terminal = Terminal()
+    inks = Inks(ANSI, colourless=terminal.no_color)
+    # The text takes the terminal's own colours, but a picture needs real ones.
+    inks.spelled_out = terminal.no_color or terminal.color_system not in ("256", "truecolor")
+    lines = display_lines(display, min(terminal.width, 120), inks, max(terminal.height - 4, 8))
+    terminal.print(SegmentLines(lines, new_lines=True))
+
+
+async def _ask(caller: Caller, request: Request) -> Answer:
+    from prompt_toolkit import PromptSession
+
+    say(f"{_('{caller} asks to {action}.', caller=caller.name, action=request.action)}\n{request.detail}".strip())
+    for old, new in request.changes:
+        say("\n".join([*(f"- {line}" for line in old.splitlines()), *(f"+ {line}" for line in new.splitlines())]))
+    try:
+        typed = await PromptSession[str]().prompt_async(_("Allow this once? [y/N] "))
+    except (KeyboardInterrupt, EOFError):
+        typed = ""
+    return Answer("once" if typed.strip().lower() in ("y", "yes") else "deny")

@@ -1,0 +1,80 @@
+"""The REPL tab's dialogs: each asks, and then calls the kernel."""
+
+from pathlib import Path
+from typing import Any
+
+from textual.app import App
+
+from inkstand.core.base.i18n import _
+from inkstand.core.base.settings import home_expanded
+from inkstand.core.kernel.cells import Cell
+from inkstand.core.kernel.checkpoints import Checkpoint
+from inkstand.core.kernel.explain import is_refused_write
+from inkstand.core.kernel.export import export
+from inkstand.core.kernel.launch import ACCESS
+from inkstand.core.workbench import Workbench
+from inkstand.screens.dialogs import Choice, Prompt, confirmation
+from inkstand.screens.jobs import ask
+
+
+async def choose_access(app: App[Any], bench: Workbench, cell: Cell | None) -> None:
+    launcher = bench.kernel.life.launcher
+    if launcher.plan.access is None:
+        app.notify(_("No sandbox is in force, so cells can write anything. inkstand doctor says why."))
+        return
+    choices: list[tuple[str, str | Path]] = [(_("This session: {what}", what=ACCESS[key]), key) for key in ACCESS]
+    failure = cell and cell.outcome and cell.outcome.failure
+    if failure and is_refused_write(failure) and failure.path:
+        folder = Path(failure.path).parent
+        choices.append((_("Always let cells write in {folder}", folder=folder), folder))
+    text = _("Now: {what}. A cell's own writes cannot be undone. The state is kept.", what=ACCESS[launcher.plan.access])
+    choice = await ask(app, Choice(_("What may cells write?"), text, choices))
+    if isinstance(choice, Path):
+        launcher.add_writable(choice)
+    elif choice:
+        launcher.use_access(choice)
+    await _restart(app, bench)
+
+
+async def choose_interpreter(app: App[Any], bench: Workbench, typed: str) -> None:
+    launcher = bench.kernel.life.launcher
+    choice: str | None = typed
+    if not typed:
+        choices = [(f"{each.label}  {each.path}", str(each.path)) for each in launcher.interpreters]
+        choices += [(_("Another…"), "?"), (_("Forget my choice"), "")]
+        choice = await ask(app, Choice(_("Python for this workspace"), _("The first is in use."), choices))
+    if choice == "?":
+        choice = await ask(app, Prompt(_("Python for this workspace"), _("Its path, or its environment's."))) or None
+    if choice is not None:
+        launcher.use_interpreter(Path(choice) if choice else None)
+        await _restart(app, bench)
+
+
+async def save_checkpoint(app: App[Any], bench: Workbench) -> None:
+    if name := await ask(app, Prompt(_("Name the checkpoint"))):
+        await bench.kernel.save(name)
+        app.notify(_("Saved as {name}.", name=name))
+
+
+async def restore_checkpoint(app: App[Any], bench: Workbench, checkpoint: Checkpoint) -> None:
+    text = _("The present state is kept as before-restore. Files that cells wrote stay as they are.")
+    if await ask(app, confirmation(_("Go back to {name}?", name=checkpoint.label), text, _("Go back"))):
+        app.notify(" ".join(await bench.kernel.restore(checkpoint.label)))
+
+
+async def delete_checkpoint(app: App[Any], bench: Workbench, checkpoint: Checkpoint) -> None:
+    if await ask(app, confirmation(_("Delete {name}?", name=checkpoint.label), _("This is for good."), _("Delete"))):
+        await bench.kernel.checkpoints.delete(checkpoint)
+
+
+async def export_cells(app: App[Any], bench: Workbench, typed: str) -> None:
+    prompt = Prompt(_("Export the cells"), _("To a .ipynb or a .py file."), suggestion=f"{bench.session.name}.ipynb")
+    if name := typed or await ask(app, prompt):
+        export(bench.kernel.cells.all, bench.workspace.directory / home_expanded(Path(name)))
+        app.notify(_("Exported to {name}.", name=name))
+
+
+async def _restart(app: App[Any], bench: Workbench) -> None:
+    await bench.kernel.start()
+    if bench.kernel.notices:
+        app.notify(" ".join(bench.kernel.notices))

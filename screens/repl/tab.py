@@ -1,0 +1,304 @@
+"""The REPL tab: the cells and an input, beside the state table or the checkpoints."""
+
+from typing import TYPE_CHECKING
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+from textual.timer import Timer
+
+from inkstand.core.base.caller import PERSON
+from inkstand.core.base.i18n import _
+from inkstand.core.kernel.cells import CellChanged, CellPrinted, Source
+from inkstand.core.kernel.checkpoints import CheckpointsChanged
+from inkstand.core.kernel.export import save_figures
+from inkstand.core.kernel.status import KernelStatus
+from inkstand.core.workbench import Workbench
+from inkstand.screens import jobs
+from inkstand.screens.dialogs import Prompt
+from inkstand.screens.repl import questions
+from inkstand.screens.tab import Command, Tab
+from inkstand.widgets.bar import Bar, Ends, clicking
+from inkstand.widgets.cells_view import CellsView
+from inkstand.widgets.code_input import CodeInput
+from inkstand.widgets.composer import Composer
+from inkstand.widgets.line_view import LineView
+from inkstand.widgets.lines import Run
+from inkstand.widgets.state_view import CheckpointsView, StateDetail, StateView
+from inkstand.widgets.view import guarded, key
+
+if TYPE_CHECKING:
+    from inkstand.core.kernel.kernel import Kernel
+
+_ROOM_FOR_BOTH = 120
+_STREAM_SECONDS = 0.1
+
+
+class ReplBar(Bar):
+    DEFAULT_CSS = "ReplBar { background: $background; }"
+
+    def __init__(self, tab: "ReplTab") -> None:
+        super().__init__()
+        self._tab = tab
+
+    def ends(self) -> Ends:
+        tab, inks = self._tab, self.inks
+        titles = {
+            "cells": _("Jobs") if tab.cells.only_jobs else _("Cells"),
+            "state": _("State {count}", count=len(tab.state.variables)),
+            "checkpoints": _("Checkpoints"),
+        }
+        views: list[Run] = []
+        for name, title in titles.items():
+            style = inks.link + inks.heading if tab.views[name] is tab.content else inks.muted
+            views += [(title, style + clicking(f"view({name!r})")), ("   ", inks.text)]
+        narrowed = _("filter: {text} · ", text=tab.state.filter) if tab.state.filter else ""
+        return views, [(narrowed, inks.accent), (tab.bench.session.name[:24], inks.muted)]
+
+    def action_view(self, name: str) -> None:
+        self._tab.action_view(name)
+
+
+class ReplTab(Tab):
+    DEFAULT_CSS = """
+    ReplTab > Horizontal { height: 1fr; }
+    ReplTab #side.beside { width: 46%; border-left: vkey $panel; }
+    """
+    BINDINGS = [
+        key("c", "write", _("Code"), _("Write a cell"), id="repl.write", show=True),
+        key("e", "edit", _("Edit"), _("Change this cell and run it again"), id="repl.edit", show=True),
+        key("x", "stop", _("Stop"), _("Interrupt this cell, or take it off the queue"), id="repl.stop", show=True),
+        key("p", "figures", _("Save figure"), _("Save this cell's figures at full size"), id="repl.figures", show=True),
+        key("o", "order", _("Sort"), _("Sort the names by the next column"), id="repl.sort", show=True),
+        key("f", "filter", _("Filter"), _("Show only some names or types"), id="repl.filter", show=True),
+        key("r", "restore", _("Restore"), _("Go back to this checkpoint"), id="repl.restore", show=True),
+        key("d", "delete", _("Delete"), _("Delete this checkpoint"), id="repl.delete", show=True),
+        key("escape", "back", _("Back"), _("Go back to the cells"), id="repl.back", show=True),
+        key("s", "view('state')", _("State"), _("Go to the state table"), id="repl.state", show=True),
+        key("C", "view('checkpoints')", _("Checkpoints"), _("List the checkpoints"), id="repl.checkpoints", show=True),
+        key("w", "access", _("Access"), _("Choose what cells may write"), id="repl.access", show=True),
+        key("S", "save", _("Save"), _("Save the state as a named checkpoint"), id="repl.save"),
+        key("J", "jobs", _("Jobs"), _("Switch between all cells and background jobs"), id="repl.jobs"),
+    ]
+    COMMANDS = [
+        Command("python", "python", _("Choose the interpreter for this workspace"), takes_text=True),
+        Command("reset", "reset", _("Clear the kernel's state, keeping it as before-reset")),
+        Command("export-cells", "export", _("Write the cells to a .py or .ipynb file"), takes_text=True),
+    ]
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.cells, self.checkpoints = CellsView(), CheckpointsView()
+        self.state = StateView(lambda name: self.kernel.recovery.loss(name))
+        self.views: dict[str, LineView] = {"cells": self.cells, "state": self.state, "checkpoints": self.checkpoints}
+        self.input = CodeInput(lambda text: self.kernel.complete(text), self._history)
+        self._detail, self._bar = StateDetail(self.state), ReplBar(self)
+        self._main = Vertical(self.cells, self.input)
+        self._side = Vertical(self.state, self._detail, self.checkpoints, id="side")
+        self._content: LineView = self.cells
+        self._editing: int | None = None
+        self._streaming: Timer | None = None
+        self._listing = self._outdated = False
+
+    @property
+    def kernel(self) -> "Kernel":
+        return self.bench.kernel
+
+    @property
+    def content(self) -> LineView:
+        return self._content
+
+    def compose(self) -> ComposeResult:
+        yield self._bar
+        yield Horizontal(self._main, self._side)
+
+    def on_mount(self) -> None:
+        events = self.bench.events
+        self.listen(events, CellChanged, lambda event: self._show_cells())
+        self.listen(events, CellPrinted, self._printed)
+        self.listen(events, CheckpointsChanged, lambda event: self._show_checkpoints())
+        self.listen(events, KernelStatus, lambda status: self._list_names() if status.activity == "idle" else None)
+        self._arrange()
+        with guarded(self.app):
+            self._show_cells()
+            self._show_checkpoints()
+            jobs.start(self.app, self._start)
+
+    def on_show(self) -> None:
+        self._arrange()
+
+    def on_resize(self) -> None:
+        self._arrange()
+
+    def on_descendant_focus(self) -> None:
+        focused = self.cells if self.input.has_focus else self.screen.focused
+        self.input.placeholder = _("Python") if self.input.has_focus else _("c writes a cell")
+        if isinstance(focused, LineView) and focused in self.views.values():
+            self._content = focused
+            self._arrange()
+
+    def on_line_view_moved(self) -> None:
+        self._detail.redraw()
+        self.refresh_bindings()
+
+    def on_line_view_chosen(self, event: LineView.Chosen) -> None:
+        if event.view is self.checkpoints:
+            self.action_restore()
+        elif (row := self.state.variable) and row.cell:
+            self.cells.only_jobs = False
+            self._show_cells()
+            self.action_view("cells")
+            self.cells.go_to(row.cell - 1)
+
+    def on_composer_sent(self, event: Composer.Sent) -> None:
+        event.stop()
+        with guarded(self.app):
+            self._submit(Source(code=event.text, replaces=self._editing))
+            self.input.clear()
+            self._edit(None)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        cell = self.cells.cell if self._content is self.cells else None
+        if action in ("edit", "stop"):
+            return cell is not None and (cell.outcome is None) == (action == "stop")
+        if action == "figures":
+            return bool(cell and cell.figures)
+        if action in ("order", "filter"):
+            return self._content is self.state
+        if action in ("restore", "delete"):
+            return self._content is self.checkpoints and self.checkpoints.count > 0
+        return action != "back" or not self.cells.has_focus
+
+    def action_view(self, name: str) -> None:
+        self._content = self.views[name]
+        self._arrange()
+        self.screen.set_focus(self._content)
+
+    def action_back(self) -> None:
+        self._edit(None)
+        self.action_view("cells")
+
+    def action_write(self) -> None:
+        self.action_view("cells")
+        self.screen.set_focus(self.input)
+
+    def action_edit(self) -> None:
+        if cell := self.cells.cell:
+            self._edit(cell.number)
+            self.input.put(cell.source.code)
+            self.action_write()
+
+    def action_stop(self) -> None:
+        if cell := self.cells.cell:
+            self.kernel.cancel(cell)
+
+    def action_figures(self) -> None:
+        if cell := self.cells.cell:
+            names = save_figures(cell, self.bench.workspace, self.bench.session.name)
+            self.notify(_("Saved as {name}.", name=", ".join(names)))
+
+    def action_jobs(self) -> None:
+        self.cells.only_jobs, self.cells.following = not self.cells.only_jobs, True
+        self._show_cells()
+        self.action_view("cells")
+
+    def action_order(self) -> None:
+        self.state.next_order()
+        self._detail.redraw()
+
+    def action_filter(self) -> None:
+        def narrow(text: str | None) -> None:
+            self.state.filter = self.state.filter if text is None else text
+            self.state.load(self.state.variables)
+            self._arrange()
+
+        self.app.push_screen(Prompt(_("Filter"), _("Part of a name or a type. Leave it empty to see all.")), narrow)
+
+    def action_restore(self) -> None:
+        async def restore() -> None:
+            if checkpoint:
+                await questions.restore_checkpoint(self.app, self.bench, checkpoint)
+                self._list_names()
+
+        checkpoint = self.checkpoints.checkpoint
+        jobs.start(self.app, restore)
+
+    def action_delete(self) -> None:
+        if checkpoint := self.checkpoints.checkpoint:
+            jobs.start(self.app, lambda: questions.delete_checkpoint(self.app, self.bench, checkpoint))
+
+    def action_save(self) -> None:
+        jobs.start(self.app, lambda: questions.save_checkpoint(self.app, self.bench))
+
+    def action_access(self) -> None:
+        jobs.start(self.app, lambda: questions.choose_access(self.app, self.bench, self.cells.cell))
+
+    def action_python(self, path: str = "") -> None:
+        jobs.start(self.app, lambda: questions.choose_interpreter(self.app, self.bench, path))
+
+    def action_export(self, name: str = "") -> None:
+        jobs.start(self.app, lambda: questions.export_cells(self.app, self.bench, name))
+
+    def action_reset(self) -> None:
+        self._submit(Source(code="", reset=True))
+
+    async def _start(self) -> None:
+        kernel = self.kernel
+        await kernel.start()
+        if kernel.notices:
+            self.notify(" ".join(kernel.notices))
+        self._list_names()
+
+    def _submit(self, source: Source) -> None:
+        self.cells.only_jobs, self.cells.following = False, True
+        self.kernel.submit(source, PERSON)
+
+    def _edit(self, number: int | None) -> None:
+        self._editing = number
+        self.input.border_title = _("editing cell {number}", number=number) if number else None
+
+    def _history(self) -> list[str]:
+        return [cell.source.code for cell in self.kernel.cells.all if cell.caller.is_person and cell.source.code]
+
+    def _show_cells(self) -> None:
+        self._streaming = None
+        self.cells.load(self.kernel.cells.all)
+        self.call_after_refresh(self.refresh_bindings)
+
+    def _printed(self, event: CellPrinted) -> None:
+        if self._streaming is None:
+            self._streaming = self.set_timer(_STREAM_SECONDS, self._show_cells)
+
+    def _show_checkpoints(self) -> None:
+        self.checkpoints.load(self.kernel.checkpoints.all)
+        self.state.redraw()
+        self._detail.redraw()
+
+    def _list_names(self) -> None:
+        """The kernel is asked only while the tab is shown, and once at a time."""
+
+        async def list_names() -> None:
+            try:
+                while self._outdated and self.kernel.life.is_alive:
+                    self._outdated = False
+                    self.state.load(await self.kernel.variables())
+                    self._detail.redraw()
+                    self._bar.refresh()
+            finally:
+                self._listing = False
+
+        self._outdated = True
+        if self.display and not self._listing:
+            self._listing = True
+            jobs.start(self.app, list_names)
+
+    def _arrange(self) -> None:
+        both = (self.size.width or self.app.size.width) >= _ROOM_FOR_BOTH
+        self._main.display = both or self._content is self.cells
+        self._side.display = both or self._content is not self.cells
+        self._side.set_class(both, "beside")
+        self.checkpoints.display = self._content is self.checkpoints
+        self.state.display = self._detail.display = not self.checkpoints.display
+        self._detail.redraw()
+        self._bar.refresh()
+        if self._outdated:
+            self._list_names()

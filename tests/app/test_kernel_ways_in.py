@@ -1,0 +1,112 @@
+"""The same analysis through each way in, in a workspace whose .venv has pandas and lacks Inkstand."""
+
+import json
+import os
+import shutil
+
+import pytest
+from mcp import Client, StdioServerParameters
+
+from bench.measure import Terminal
+from inkstand.core.base.sessions import sessions_folder
+from inkstand.core.base.workspace import Workspace
+from inkstand.core.workbench import Workbench
+from support.kernels import FLAGS, make_venv, workbench
+from support.model_server import calls, says
+from support.papers import INKSTAND, inkstand
+from support.screen import running, until
+
+OPTIONS = [word for pair in FLAGS.items() for word in ("--set", "=".join(pair))]
+LOAD = "import pandas as pd; df = pd.read_csv('a b.csv'); __import__('importlib.util').util.find_spec('inkstand')"
+SLIP, FIX = "int(df.y.summ()) * 1001", {"edits": [{"old_string": "summ", "new_string": "sum"}]}
+TOOL, PLOT = "await tools.job_list()", "df.plot(x='x', y='y'); None"
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    root = tmp_path_factory.mktemp("project")
+    (root / "a b.csv").write_text("x,y\n1,10\n2,32\n")
+    make_venv(root, "pandas", "matplotlib")
+    return root
+
+
+async def test_a_model_and_then_the_repl_tab(project, server):
+    steps = [("run_code", {"code": LOAD}), ("run_code", {"code": SLIP}), ("edit_run_code", FIX)]
+    steps += [("run_code", {"code": TOOL}), ("run_code", {"code": PLOT})]
+    server.will(*(calls(*step) for step in steps), says("Done."))
+    async with Workbench(project, flags=FLAGS | {"model.url": server.url}) as bench:
+        await bench.agent.turn("Plot it.")
+        told = [message["content"] for message in server.requests[-1]["messages"] if message["role"] == "tool"]
+        assert told[0] == "cell 1: done" and "edit_run_code" in told[1] and told[2].endswith("=> 42042")
+        assert told[3].endswith("{'jobs': []}") and "Figures shown to the person: 1" in told[4]
+        async with running(bench) as pilot:
+            await pilot.press("1")
+            await until(pilot, "▀▀▀▀")
+            for code, shown in (
+                ("df", "2 rows × 2 columns"),
+                ("df.y.summ() * 2002", "AttributeError"),
+                (f"await tools.edit_run_code(**{FIX})", "84084"),
+                (PLOT, "▀▀▀▀"),
+            ):
+                await pilot.press("c")
+                pilot.app.focused.put(code)
+                await pilot.press("enter", "escape")
+                await until(pilot, shown)
+            await pilot.press("p")
+            assert next(project.glob("outputs/*.png")).read_bytes()[1:4] == b"PNG"
+
+
+async def test_an_mcp_client(project):
+    server = StdioServerParameters(
+        command=INKSTAND[0], args=[*INKSTAND[1:], "mcp", *OPTIONS], env=dict(os.environ), cwd=project
+    )
+    async with Client(server) as mcp:
+        assert (await mcp.call_tool("run_code", {"code": LOAD})).content[0].text == "cell 1: done"
+        failed = await mcp.call_tool("run_code", {"code": SLIP})
+        assert (failed.is_error, failed.structured_content["error"]["type"]) == (False, "AttributeError")
+        assert (await mcp.call_tool("edit_run_code", FIX)).structured_content["value"] == "42042"
+        assert (await mcp.call_tool("run_code", {"code": TOOL})).structured_content["value"] == "{'jobs': []}"
+        assert "Figures shown" in (await mcp.call_tool("run_code", {"code": PLOT})).content[0].text
+
+
+def test_the_console(project, monkeypatch):
+    monkeypatch.setenv("PROMPT_TOOLKIT_NO_CPR", "1")
+    with Terminal([*INKSTAND, "console", *OPTIONS], project) as terminal:
+        for keys, shown in (
+            (f"{LOAD}\r{SLIP}\r", "AttributeError"),
+            ("/edit summ sum\r", "42042"),
+            (f"{TOOL}\r", "'jobs': []"),
+            ("for i in (3, 4):\rprint(i * 1111)\r\r", "4444"),
+            (f"{PLOT}\r", "▀"),
+            ("/save one\r/reset\r/restore one\r/vars\r", "DataFrame 2×2"),
+            ("df.to_c\t", "to_csv"),
+        ):
+            terminal.press(keys)
+            terminal.wait_for(shown)
+        terminal.press("\x03\x04")
+        while terminal.process.poll() is None:
+            try:
+                terminal.drain(0.05)
+            except OSError:
+                break
+        assert terminal.process.wait() == 0
+
+
+async def test_sessions_are_listed_exported_moved_and_deleted(root, tmp_path):
+    def console(folder, code):
+        return inkstand(folder, "console", "--session", "s", *OPTIONS, input=code)
+
+    assert console(root, "x = 21\nprint('\\x1b[2J')").stdout == "␛[2J\n"
+    assert [each["name"] for each in json.loads(inkstand(root, "sessions", "--json").stdout)["sessions"]] == ["s"]
+    assert inkstand(root, "sessions", "export", "s", "s.py").returncode == 0
+    assert "x = 21" in (root / "s.py").read_text()
+    assert "exists already" in inkstand(root, "sessions", "export", "s", "s.py").stderr
+    folder = sessions_folder(Workspace(root)) / "s"
+    moved = shutil.copytree(root, tmp_path / "moved")
+    assert inkstand(moved, "sessions", "import", str(folder)).returncode == 0
+    resumed = console(moved, "print(x * 2); 1 / 0")
+    assert (resumed.returncode, resumed.stdout) == (1, "42\n")
+    async with workbench(root, "s"):
+        assert "open in another" in inkstand(root, "sessions", "delete", "s", "--yes").stderr
+    assert "no session" in inkstand(root, "sessions", "delete", "..", "--yes").stderr
+    assert (inkstand(root, "sessions", "delete", "s", "--yes").returncode, folder.exists()) == (0, False)

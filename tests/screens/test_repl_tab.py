@@ -1,0 +1,62 @@
+import pytest
+
+from inkstand.core.kernel.entry import continuation
+from support.kernels import needs_sandbox, run, saved, started, value, workbench
+from support.screen import running, text_on, until, words_on
+
+
+async def test_writing_completing_editing_and_interrupting(root):
+    async with workbench(root) as bench, running(bench) as pilot:
+        await pilot.press("1", "c", *"if 1:", "enter", *"total=6", "enter", "enter")
+        await until(pilot, "State 1")
+        await pilot.press(*"to", "t", "tab", *"*7", "enter")
+        await until(pilot, "total*7 42")
+        await pilot.press("escape", "e", "0", "enter")
+        await until(pilot, "total*70 420")
+        await pilot.press("up")
+        assert pilot.app.focused.text == "total*70"
+        task = await started(bench, "import time; print('[/x]\\x1b[2J'); time.sleep(600)")
+        await until(pilot, "[/x]␛[2J")
+        await pilot.press("ctrl+c")
+        assert (await task)["error"]["type"] == "Cancelled"
+
+
+async def test_the_state_table_sorts_filters_and_steps_back(root):
+    async with workbench(root) as bench, running(bench, size=(140, 30)) as pilot:
+        await value(bench, "a = 1; big = 'x' * 5000; gen = (i for i in 'a'); b = a + 1; repl.save('early')")
+        await value(bench, "a = 2; late = 0")
+        await saved(bench)
+        await pilot.press("1", "s")
+        await until(pilot, "! gen generator")
+        assert "~ b int" in words_on(pilot)
+        await pilot.press("o", "o")
+        assert "big  str · 5000 · 5.0 kB" in text_on(pilot)
+        await pilot.press("f", *"gen", "enter")
+        assert "Would not survive a restart: generator" in words_on(pilot)
+        await pilot.press("C", "slash", *"early", "enter", "r", "enter")
+        await until(pilot, "State 3")
+        assert await value(bench, "a") == "1"
+
+
+@needs_sandbox
+async def test_one_key_widens_the_access_after_a_refused_write(root):
+    (root / "data").mkdir()
+    async with workbench(root) as bench, running(bench) as pilot:
+        await run(bench, "text = 'kept'; open('data/new', 'w')")
+        await pilot.press("1")
+        await until(pilot, "sandbox: outputs")
+        await pilot.press("w")
+        await until(pilot, "Always let cells write")
+        await pilot.press("k", "enter")
+        await until(pilot, "Restored 1 name")
+        assert await value(bench, "open('data/new', 'w').write(text)") == "4"
+        assert str(root / "data") in bench.config.user_file.read_text()
+
+
+@pytest.mark.parametrize(
+    ("code", "indent"),
+    [("x = 1", None), ("if x:", "    "), ("if x:\n  y", "  "), ("if x:\n  y\n  ", None), ("f(", ""), ("x = = 1", None),
+     ("'''a\n", ""), ("@cache", ""), ("f(1,\n  2)", None), ("try:\n    a", "    "), ("\0", None)],
+)  # fmt: skip
+def test_enter_goes_on_only_while_a_cell_is_unfinished(code, indent):
+    assert continuation(code) == indent

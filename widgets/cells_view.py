@@ -1,0 +1,135 @@
+"""The session's cells as cards: a line each, a preview under the cursor, and everything when opened."""
+
+from collections.abc import Hashable, Sequence
+
+from rich.style import Style
+
+from inkstand.core.base.i18n import _
+from inkstand.core.base.text import one_line
+from inkstand.core.kernel.cells import Cell, Outcome
+from inkstand.core.kernel.reports import Display
+from inkstand.themes.inks import Inks
+from inkstand.widgets.highlight import highlight
+from inkstand.widgets.line_view import LineView
+from inkstand.widgets.lines import Line, Run, clip, indent, spread, wrap
+from inkstand.widgets.picture import picture_lines
+from inkstand.widgets.table import table_lines
+
+_PREVIEW_LINES = 8
+_PREVIEW_CHARACTERS = 4000
+
+
+def display_lines(display: Display, width: int, inks: Inks, height: int) -> list[Line]:
+    if display.png is not None:
+        return picture_lines(display.png, width, inks, height=height)
+    header, *body = display.rows or [("",)]
+    rows = [[[(text, inks.strong)] for text in header], *([[(text, inks.text)] for text in row] for row in body)]
+    size = _("{rows} rows × {columns} columns", rows=display.shape[0], columns=display.shape[1])
+    return [*table_lines(rows, [at > 0 for at in range(len(header))], width, inks), clip([(size, inks.muted)], width)]
+
+
+class CellsView(LineView):
+    SPACED = False
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.cells: Sequence[Cell] = ()
+        self.only_jobs = False
+        self.following = True
+        self._opened: set[Cell] = set()
+
+    @property
+    def count(self) -> int:
+        return len(self.cells)
+
+    @property
+    def cell(self) -> Cell | None:
+        return self.cells[self.cursor] if self.cursor < self.count else None
+
+    def load(self, cells: Sequence[Cell]) -> None:
+        self.cells = [cell for cell in cells if cell.source.background] if self.only_jobs else cells
+        self.redraw()
+
+    def before_frame(self) -> None:
+        if self.following and self.count:
+            # The cursor goes first, since the card under it is the tall one.
+            self.cursor = self.count - 1
+            self.stick_to_end()
+
+    def cursor_moved(self) -> None:
+        self.following = self.cursor == self.count - 1
+        super().cursor_moved()
+
+    def scroll_lines(self, lines: int) -> None:
+        super().scroll_lines(lines)
+        self.following = self.shows_end and self.cursor == self.count - 1
+
+    def action_choose(self) -> None:
+        if self.cell:
+            self._opened ^= {self.cell}
+            self.go_to(self.cursor, jump=False)
+
+    def text_of(self, index: int) -> str:
+        cell = self.cells[index]
+        outcome = cell.outcome or Outcome()
+        ending = outcome.failure.text if outcome.failure else outcome.value
+        return "\n".join(filter(None, (cell.source.code, cell.stdout.rstrip("\n"), ending)))
+
+    def identity(self, index: int) -> Hashable:
+        cell = self.cells[index]
+        return cell, cell.status, cell.output and cell.output.total, index == self.cursor, cell in self._opened
+
+    def empty_message(self) -> str:
+        if self.only_jobs:
+            return _("No jobs. A cell that a model runs in the background is listed here. J shows all cells.")
+        return _("No cells yet. Press c to write Python, or i to ask the model. You share one set of names.")
+
+    def draw(self, index: int, width: int) -> list[Line]:
+        cell, inks = self.cells[index], self.inks
+        is_open = cell in self._opened
+        if not (is_open or index == self.cursor):
+            return [self._title(cell, width, folded=True)]
+        inner, outcome = width - 2, cell.outcome
+        code = cell.source.code if is_open else cell.source.code[:_PREVIEW_CHARACTERS]
+        lines = self._cut(wrap(highlight(code, "python", inks), inner), is_open, inner) if code else []
+        lines = indent(lines, ("│ ", inks.faint))
+        body = self._text(cell.stdout.rstrip("\n"), inks.text, is_open, inner)
+        if outcome:
+            if outcome.value and not any(display.rows for display in outcome.displays):
+                body += self._text(outcome.value, inks.code, is_open, inner, from_end=False)
+            for display in outcome.displays:
+                body += display_lines(display, inner, inks, 60 if is_open else max(self.size.height - 6, 8))
+            if outcome.failure:
+                frames, _newline, last = outcome.failure.text.rpartition("\n")
+                body += self._text(frames, inks.muted, is_open, inner) + self._text(last, inks.error, is_open, inner)
+            body += [line for notice in outcome.notices for line in wrap([(notice, inks.accent)], inner)]
+        return [self._title(cell, width, folded=False), *lines, *indent(body, ("  ", inks.text)), []]
+
+    def _title(self, cell: Cell, width: int, *, folded: bool) -> Line:
+        inks, outcome, source = self.inks, cell.outcome, cell.source
+        marks = {"queued": ("·", inks.muted), "running": ("…", inks.key), "done": ("✓", inks.success)}
+        left: list[Run] = [marks.get(cell.status, ("✗", inks.error)), (f" {cell.number} ", inks.muted)]
+        first_line = source.code[:width].strip().partition("\n")[0] if folded else ""
+        left.append((source.description or first_line or (_("reset") if source.reset else ""), inks.text))
+        if folded and outcome and (result := outcome.value or outcome.stdout):
+            left.append((f"  → {one_line(result, 40)}", inks.muted))
+        if outcome is None:
+            ending = _("running") if cell.status == "running" else _("queued")
+        else:
+            ending = outcome.failure.type if outcome.failure else f"{outcome.seconds:.1f} s" * (outcome.seconds >= 1)
+        who = _("you") if cell.caller.is_person else cell.caller.name[:16]
+        about = filter(None, (ending[:24], cell.job_id if source.background else "", who))
+        return spread(left, [(" · ".join(about), inks.muted)], width)
+
+    def _text(self, text: str, style: Style, is_open: bool, width: int, *, from_end: bool = True) -> list[Line]:
+        if is_open or not text:
+            return wrap([(text, style)], width) if text else []
+        # Only what a preview can show is wrapped, however much has been printed.
+        part = text[-_PREVIEW_CHARACTERS:] if from_end else text[:_PREVIEW_CHARACTERS]
+        return self._cut(wrap([(part, style)], width), is_open, width, from_end=from_end)
+
+    def _cut(self, lines: list[Line], is_open: bool, width: int, *, from_end: bool = False) -> list[Line]:
+        if is_open or len(lines) <= _PREVIEW_LINES + 1:
+            return lines
+        more = clip([(_("⋯ enter shows all"), self.inks.muted)], width)
+        return [more, *lines[-_PREVIEW_LINES:]] if from_end else [*lines[:_PREVIEW_LINES], more]
