@@ -24,7 +24,7 @@ ORDERS: dict[str, Callable[[Variable], Any]] = {
 
 
 def _size(count: int) -> str:
-    return f"{count} B" if count < 1000 else decimal(count)
+    return "" if not count else f"{count} B" if count < 1000 else decimal(count)
 
 
 def _column(text: str, width: int) -> str:

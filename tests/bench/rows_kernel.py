@@ -11,7 +11,8 @@ from statistics import median
 
 from mcp import Client, StdioServerParameters
 
-from bench.measure import Row
+from bench.measure import Row, median_ms
+from inkstand.core.base.atomic import write_atomic
 from inkstand.core.base.caller import Caller
 from inkstand.core.kernel import sandbox
 from inkstand.core.workbench import Workbench
@@ -125,6 +126,10 @@ def rows(scratch):
     yield Row("A cell printing 100,000 lines", "ms", *both("printing"), 1 / 3)
     yield Row("Delay from a checkpoint of 200 MB and 200,000 dicts", "ms", *both("delay"), 0.01)
     yield Row("  until it is on disk", "ms", *both("disk"), 0.25)
+    data = os.urandom(1_000_000) * 200
+    yield Row(
+        "  a bare write and fsync of 200 MB", "ms", median_ms(lambda name: write_atomic(scratch / name, [data]), "abc")
+    )
     table, trip = asyncio.run(state_table(root))
     yield Row("State table of 5,000 names and a 2 GB array", "ms", table)
     yield Row("  a small cell beside them", "ms", trip)

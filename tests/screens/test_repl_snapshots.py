@@ -7,7 +7,7 @@ from inkstand.core.workbench import Workbench
 from support.kernels import MODEL, needs_sandbox, saved
 from support.screen import until
 
-FIRST = "minima = [2.1, 2.6, 0.4, 0.9]\nmean = sum(minima) / len(minima)\nrows = (m for m in minima)"
+FIRST = "minima = [2.1, 2.6, 0.4, 0.9]\nmean = round(sum(minima) / 4, 2)\nrows = (m for m in minima)"
 CELLS = {
     "empty": (None, "idle"),
     "busy": ("import time\nprint('fitting…')\ntime.sleep(600)", " fitting… "),

@@ -23,6 +23,8 @@ MODEL = Caller("model")
 SANDBOX, WHY_NOT = find_backend()
 needs_sandbox = pytest.mark.skipif(SANDBOX is None, reason=WHY_NOT)
 FLAGS = {} if SANDBOX else {"kernel.sandbox": "off"}
+if python := os.environ.get("INKSTAND_TEST_PYTHON"):
+    FLAGS["kernel.python"] = python
 
 
 def workbench(root, session=None, **settings):

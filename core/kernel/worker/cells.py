@@ -19,6 +19,7 @@ _OURS = os.path.dirname(__file__)
 _LIBRARIES = tuple(os.path.join(prefix, "lib") for prefix in (sys.prefix, sys.base_prefix))
 _MESSAGE_LENGTH = 4000
 _MOST_FRAMES = 12
+_UNWIND_SECONDS = 0.5
 
 
 class Runner:
@@ -93,24 +94,35 @@ class Runner:
     def _await(self, coroutine: Any) -> Any:
         import asyncio
 
-        if self._loop is None or self._loop.is_closed():
-            self._loop = asyncio.new_event_loop()
-        asyncio.set_event_loop(self._loop)
-        task = self._loop.create_task(coroutine)
+        # It is put back only after a clean stop: an interrupt can leave a loop in any state.
+        loop, self._loop = self._loop, None
+        if loop is None or loop.is_closed():
+            loop = asyncio.new_event_loop()
+        asyncio.set_event_loop(loop)
+        task = loop.create_task(coroutine)
         try:
-            return self._loop.run_until_complete(task)
-        except KeyboardInterrupt:
-            # Left alone, the rest of this cell and its tasks would go on during the next one that awaits.
-            tasks = asyncio.all_tasks(self._loop)
-            for each in tasks:
-                each.cancel()
-            if tasks:
-                self._loop.run_until_complete(asyncio.wait(tasks))
-            try:
-                task.result()
-            except asyncio.CancelledError as cancelled:
-                raise KeyboardInterrupt().with_traceback(cancelled.__traceback__) from None
-            raise
+            loop.run_until_complete(asyncio.wait([task]))
+        except KeyboardInterrupt as interrupt:
+            raise interrupt.with_traceback(_unwind(loop, task) or interrupt.__traceback__) from None
+        self._loop = loop
+        return task.result()
+
+
+def _unwind(loop: Any, task: Any) -> Any:
+    """Cancel every task, so that their `finally` blocks run. Returns the traceback of where the cell was."""
+    import asyncio
+
+    asyncio._set_running_loop(None)
+    if tasks := asyncio.all_tasks(loop):
+        for each in tasks:
+            each.cancel()
+        with suppress(RuntimeError):
+            loop.run_until_complete(asyncio.wait(tasks, timeout=_UNWIND_SECONDS))
+    try:
+        task.result()
+    except BaseException as error:
+        return error.__traceback__
+    return None
 
 
 def _failure(error: BaseException, filename: str) -> dict[str, Any]:

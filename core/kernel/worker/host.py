@@ -5,8 +5,8 @@ from __future__ import annotations
 import fcntl
 import os
 import threading
-from collections.abc import Coroutine
-from contextlib import suppress
+from collections.abc import Coroutine, Iterator
+from contextlib import contextmanager, suppress
 from itertools import count
 from json import loads
 from typing import TYPE_CHECKING, Any
@@ -45,7 +45,7 @@ class Host:
         self.is_fork = False
         self.interruptible = False
         self.reader: threading.Thread | None = None
-        self._sender: int | None = None
+        self._holds = 0
         self._interrupt_due = False
         self._lock = threading.RLock()
         self._numbers = count()
@@ -55,10 +55,23 @@ class Host:
         os.register_at_fork(after_in_child=self._let_go)
 
     def on_interrupt(self, *_: object) -> None:
-        if self._sender == threading.get_ident():
-            self._interrupt_due = True  # Half a message would garble the channel.
+        if self._holds:
+            self._interrupt_due = True
         elif self.interruptible:
             raise KeyboardInterrupt
+
+    @contextmanager
+    def uninterrupted(self) -> Iterator[None]:
+        """An interrupt waits until this is done, since half a message or half a transfer would stall the host."""
+        is_main = threading.current_thread() is threading.main_thread()
+        self._holds += is_main
+        try:
+            yield
+        finally:
+            self._holds -= is_main
+            if is_main and self._interrupt_due:
+                self._interrupt_due = False
+                self.on_interrupt()
 
     def receive(self) -> Any:
         line = self._incoming.readline()
@@ -70,16 +83,9 @@ class Host:
         data = memoryview(frame(message))
         if len(data) > MAX_MESSAGE:
             raise ToolError(f"That is more than the {MAX_MESSAGE >> 20} MiB that a call can carry.", "too_large")
-        with self._lock:
-            self._sender = threading.get_ident()
-            try:
-                while data:
-                    data = data[os.write(self._commands, data) :]
-            finally:
-                self._sender = None
-        if self._interrupt_due and threading.current_thread() is threading.main_thread():
-            self._interrupt_due = False
-            self.on_interrupt()
+        with self.uninterrupted(), self._lock:
+            while data:
+                data = data[os.write(self._commands, data) :]
 
     def follow(self, directory: str) -> None:
         """A cell's own chdir holds until the session's directory changes."""
@@ -135,7 +141,7 @@ class Host:
         table, number = pack(value), next(self._numbers)
         future = self._waiting[number] = Future()
         future.set_running_or_notify_cancel()
-        with self._lock:
+        with self.uninterrupted(), self._lock:
             if self.reader is None and not self.is_fork:
                 self.reader = threading.Thread(target=self._read_replies, daemon=True)
                 self.reader.start()

@@ -57,13 +57,15 @@ class Repl:
         self._snapshots = snapshots
 
     def save(self, name: str) -> str:
-        self._host.call("repl.save", name)
-        self._snapshots.save()
+        with self._host.uninterrupted():
+            self._host.call("repl.save", name)
+            self._snapshots.save()
         return _Text(self._host.call("repl.saved"))
 
     def restore(self, name: str) -> str:
-        self._host.call("repl.restore", name)
-        return _Text(self._host.call("repl.restored", self._snapshots.restore()))
+        with self._host.uninterrupted():
+            self._host.call("repl.restore", name)
+            return _Text(self._host.call("repl.restored", self._snapshots.restore()))
 
     def list(self) -> _Listing:
         return _Listing(self._host.call("repl.list"))

@@ -19,6 +19,7 @@ _PLAIN = {"NoneType", "bool", "float", "complex", "range", "datetime.date", "dat
 _PLAIN |= {"decimal.Decimal", "numpy.float64", "numpy.float32", "numpy.int64", "numpy.int32", "numpy.bool"}
 _FRAMES = {"pandas.DataFrame", "pandas.core.frame.DataFrame"}
 _SERIES = {"pandas.Series", "pandas.core.series.Series"}
+_SIZED = {"int", *_PLAIN, *_TEXTS, *_BRACKETS, *_MAPPINGS}
 _name_of, _module_of = (vars(type)[attribute].__get__ for attribute in ("__name__", "__module__"))
 
 
@@ -62,7 +63,8 @@ def _own_size(value: Any) -> int:
     kind = kind_of(value)
     if kind == "numpy.ndarray":
         return int(value.nbytes)
-    return sys.getsizeof(value) if "." not in kind else object.__sizeof__(value)
+    # What an unknown object holds cannot be told without running its code.
+    return sys.getsizeof(value) if kind in _SIZED else 0
 
 
 def _preview(value: Any, depth: int) -> str:

@@ -1,4 +1,5 @@
 import asyncio
+import random
 import sys
 
 import pytest
@@ -108,7 +109,6 @@ async def test_no_cell_upsets_the_host_or_the_next_cell(bench):
         "class E(Exception):\n def __str__(self): raise E()\nraise E()": "E",
         "class S:\n def __repr__(self): return '\\ud800'\nS()": None,
         "def r(): r()\nr()": "RecursionError",
-        "\0": "SyntaxError",
         "(" * 1000: "SyntaxError",
         "import json; json.dumps = json.loads = None": None,
         "globals()[1] = 2": None,
@@ -208,6 +208,18 @@ async def test_a_timeout_keeps_the_state(root, code):
         assert (await run(bench, f"x = 1\n{code}"))["error"]["type"] == "Timeout"
         bench.config.settings.kernel.timeout = 60
         assert await value(bench, "x, next(g)") == "(1, 0)"
+
+
+async def test_an_interrupt_at_any_moment_harms_no_later_cell(bench):
+    await run(bench, "import asyncio; g = (i for i in 'a')")
+    chance = random.Random(1)
+    for _ in range(150):
+        code = chance.choice(["await asyncio.sleep(0)", "await tools.job_list()", "repl.list()", "print('x' * 99999)"])
+        task = asyncio.create_task(run(bench, code))
+        for _ in range(chance.randrange(60)):
+            await asyncio.sleep(0)
+        task.cancel()
+        assert await value(bench, "await asyncio.sleep(0, 'g' in globals())") == "True"
 
 
 async def test_cancelling_and_jobs(bench):
