@@ -7,6 +7,7 @@ import sys
 from collections.abc import AsyncIterator
 from typing import Literal, NamedTuple
 
+from inkstand.app.kernel_checks import kernel_findings, sandbox_findings
 from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.i18n import _, ngettext
 from inkstand.core.model.choice import remote_host
@@ -25,7 +26,9 @@ class Finding(NamedTuple):
 
 async def examine(bench: Workbench) -> list[Finding]:
     findings: list[Finding] = []
-    for name, check in {"settings": _settings, "records": _records, "model": _model, "terminal": _terminal}.items():
+    checks = {"settings": _settings, "records": _records, "model": _model, "terminal": _terminal}
+    checks |= {"kernel": kernel_findings, "sandbox": sandbox_findings} if bench.config.settings.kernel.enabled else {}
+    for name, check in checks.items():
         try:
             async for status, message in check(bench):
                 findings.append(Finding(name, status, message))

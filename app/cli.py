@@ -7,9 +7,11 @@ import click
 
 from inkstand import __version__
 from inkstand.app.commands.ask import ask
+from inkstand.app.commands.console import console
 from inkstand.app.commands.context import common_options, warn
 from inkstand.app.commands.doctor import doctor
 from inkstand.app.commands.paper import paper
+from inkstand.app.commands.sessions import sessions
 from inkstand.app.commands.tools import call, mcp
 from inkstand.app.commands.workbench import demo, open_workbench
 from inkstand.core.base.errors import InkstandError
@@ -41,7 +43,7 @@ class _Inkstand(click.Group):
 @click.group(
     "inkstand",
     cls=_Inkstand,
-    commands=[ask, call, demo, doctor, mcp, paper],
+    commands=[ask, call, console, demo, doctor, mcp, paper, sessions],
     invoke_without_command=True,
     subcommand_metavar="[PATH | COMMAND ...]",
     context_settings={"help_option_names": ["-h", "--help"]},

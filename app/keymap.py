@@ -10,11 +10,15 @@ from inkstand.screens.editor import Editor
 from inkstand.screens.help import Help
 from inkstand.screens.main import MainScreen
 from inkstand.screens.manuscript.tab import ManuscriptTab
+from inkstand.screens.repl.tab import ReplTab
+from inkstand.widgets.code_input import CodeInput
 from inkstand.widgets.composer import Composer
 from inkstand.widgets.line_view import LineView
 
 _OWNERS = (
     ManuscriptTab,
+    ReplTab,
+    CodeInput,
     LineView,
     MainScreen,
     InkstandApp,

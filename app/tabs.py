@@ -17,6 +17,13 @@ def tabs_for(bench: Workbench, path: Path | None) -> tuple[list[TabEntry], TabEn
 
         return ManuscriptTab(bench, path)
 
+    def repl() -> Tab:
+        from inkstand.screens.repl.tab import ReplTab
+
+        return ReplTab(bench)
+
+    if settings.kernel.enabled:
+        tabs.append(TabEntry("1", _("REPL"), repl))
     if settings.manuscripts.enabled:
         tabs.append(TabEntry("4", _("Manuscript"), manuscript, bench.papers.waiting))
     elif path:

@@ -125,7 +125,8 @@ class InkstandApp(App[None], inherit_bindings=False):
         return True
 
     def action_interrupt(self) -> None:
-        self.notify(_("Interrupted.") if jobs.interrupt(self) else _("Nothing is running. ctrl+q quits."), timeout=2)
+        stopped = jobs.interrupt(self) | self.bench.interrupt_cells()
+        self.notify(_("Interrupted.") if stopped else _("Nothing is running. ctrl+q quits."), timeout=2)
 
     async def _ask_approval(self, caller: Caller, request: Request) -> Answer:
         from inkstand.screens.approval import ask_approval

@@ -17,6 +17,7 @@ from inkstand.core.tools.approval import Approvals
 if TYPE_CHECKING:
     from inkstand.core.agent.rewrite import Rewriter
     from inkstand.core.agent.turn import Agent
+    from inkstand.core.kernel.kernel import Kernel
     from inkstand.core.model.models import Models
     from inkstand.core.tools.pipeline import Pipeline
 
@@ -62,7 +63,25 @@ class Workbench:
         pipeline = Pipeline(self.config, self.events, self.session, self.approvals)
         if self.config.settings.manuscripts.enabled:
             pipeline.add(PaperTools(self.papers).definitions())
+        if self.config.settings.kernel.enabled:
+            from inkstand.core.kernel.tools import KernelTools
+
+            pipeline.add(KernelTools(lambda: self.kernel).definitions())
         return pipeline
+
+    @cached_property
+    def kernel(self) -> "Kernel":
+        from inkstand.core.kernel.bridge import offer_tools
+        from inkstand.core.kernel.kernel import Kernel
+
+        kernel = Kernel(self.workspace, self.config, self.events, self.session, self.approvals)
+        offer_tools(kernel.requests, lambda: self.pipeline)
+        self._closing.push_async_callback(kernel.close)
+        return kernel
+
+    def interrupt_cells(self) -> bool:
+        """Returns whether any was running or queued."""
+        return "kernel" in self.__dict__ and self.kernel.interrupt()
 
     @cached_property
     def models(self) -> "Models":
@@ -76,7 +95,10 @@ class Workbench:
     def agent(self) -> "Agent":
         from inkstand.core.agent.turn import Agent
 
-        return Agent(self.config, self.events, self.conversation, self.pipeline, self.models, self.papers)
+        agent = Agent(self.config, self.events, self.conversation, self.pipeline, self.models, self.papers)
+        if self.config.settings.kernel.enabled:
+            agent.live_state.append(lambda: self.kernel.state())
+        return agent
 
     @cached_property
     def rewriter(self) -> "Rewriter":

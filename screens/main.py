@@ -31,6 +31,7 @@ class MainScreen(Screen[None]):
         key("i", "compose", _("Ask"), _("Write to the model"), id="app.compose", show=True),
         key("ctrl+t", "conversation", _("Conversation"), _("Show or hide the conversation"), id="app.conversation"),
         key("question_mark,f1", "help", _("Help"), _("List every key and command"), id="app.help", show=True),
+        key("1", "tab('1')", _("REPL"), _("Go to the REPL tab"), id="app.tab_repl"),
         key("4", "tab('4')", _("Manuscript"), _("Go to the Manuscript tab"), id="app.tab_manuscript"),
     ]
     SLASH_COMMANDS = [

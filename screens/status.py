@@ -6,6 +6,7 @@ from rich.style import Style
 
 from inkstand.core.agent.conversation import MessageAdded, Working
 from inkstand.core.base.i18n import _
+from inkstand.core.kernel.status import KernelStatus
 from inkstand.core.model.choice import ModelStatus, model_label, remote_host
 from inkstand.core.paper.manuscript import ManuscriptChanged
 from inkstand.core.paper.papers import OpenManuscriptChanged, RecordsChanged
@@ -40,6 +41,7 @@ class StatusBar(Bar):
         self._flash = ""
         self._turn = ""
         self._engine = ""
+        self._kernel = KernelStatus()
 
     def on_mount(self) -> None:
         events = self._bench.events
@@ -47,6 +49,7 @@ class StatusBar(Bar):
             self.listen(events, kind, lambda event: self.refresh())
         self.listen(events, ModelStatus, self._model_status)
         self.listen(events, Working, self._working)
+        self.listen(events, KernelStatus, self._kernel_status)
 
     def flash(self, text: str) -> None:
         if text != self._flash:
@@ -60,6 +63,9 @@ class StatusBar(Bar):
             parts.append((_("● {count} to decide", count=waiting), inks.key))
         if host := remote_host(settings.url):
             parts.append((_("⚠ remote: {host}", host=host[:24]), inks.warning))
+        if (kernel := self._kernel).interpreter:
+            parts.append((f"py {kernel.interpreter[:16]}, {kernel.activity}", inks.muted))
+            parts.append((kernel.confinement, inks.muted if kernel.access else inks.warning))
         parts.append(((model_label(settings) or _("no model"))[:24], inks.muted + clicking("screen.model")))
         if tokens := self._bench.conversation.tokens:
             parts.append((_("{used}/{size} tokens", used=tokens[0], size=tokens[1]), inks.muted))
@@ -68,6 +74,10 @@ class StatusBar(Bar):
         if activity and not self._flash:
             return [(f"{activity}…", inks.accent), (_("  ^c stops"), inks.muted)], right
         return [(self._flash, inks.text)], right
+
+    def _kernel_status(self, status: KernelStatus) -> None:
+        self._kernel = status
+        self.refresh()
 
     def _model_status(self, status: ModelStatus) -> None:
         self._engine, self._flash = status.activity, "" if status.activity else self._flash

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -38,6 +39,8 @@ class Agent:
         papers: Papers,
     ) -> None:
         self.conversation = conversation
+        self.live_state: list[Callable[[], list[str]]] = [papers.state]
+        """What each part must still tell a model after compaction."""
         self._config = config
         self._events = events
         self._pipeline = pipeline
@@ -59,7 +62,7 @@ class Agent:
                 self._events.publish(Working(""))
 
     async def compact(self) -> None:
-        compact(self.conversation, await self._room(), self._papers.state())
+        compact(self.conversation, await self._room(), self._state())
 
     async def _ask(self, request: str, block_id: str | None) -> None:
         context = await self._models.context()
@@ -129,7 +132,7 @@ class Agent:
         while True:
             room = await self._room()
             if estimate(self.conversation.to_send()) > room:
-                compact(self.conversation, room, self._papers.state())
+                compact(self.conversation, room, self._state())
             request = await self._fixed_part()
             request["messages"] += self.conversation.to_send()
             try:
@@ -139,7 +142,7 @@ class Agent:
                     raise
                 handled.add(error.code)
                 if error.code == "context_overflow":
-                    compact(self.conversation, min(room, estimate(request["messages"][1:])), self._papers.state())
+                    compact(self.conversation, min(room, estimate(request["messages"][1:])), self._state())
                 continue
             if reply.tokens:
                 sent = estimate(request) + estimate([reply.text, reply.reasoning, *(c.arguments for c in reply.calls)])
@@ -180,6 +183,9 @@ class Agent:
         """Estimated tokens that the history may take."""
         limit = prompt_limit(await self._models.context())
         return int(limit / self._undercount) - estimate(await self._fixed_part())
+
+    def _state(self) -> list[str]:
+        return [line for part in self.live_state for line in part()]
 
     def _notice(self, text: str) -> None:
         self.conversation.add({"role": "notice", "content": text})

@@ -93,6 +93,11 @@ class Session:
     def _stored(self) -> bool:
         return "database" in self.__dict__
 
+    @property
+    def stored(self) -> bool:
+        """Whether there is a store to read. Asking for `database` would make one."""
+        return self._stored
+
     def get(self, key: str) -> Any:
         return self._state.get(key)
 
