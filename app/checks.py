@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from textual.theme import BUILTIN_THEMES
 
+from inkstand.app.kernel_checks import kernel_findings, sandbox_findings
 from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.i18n import _, ngettext
 from inkstand.core.model.choice import remote_host
@@ -28,6 +29,7 @@ class Finding(NamedTuple):
 async def examine(bench: Workbench) -> list[Finding]:
     findings: list[Finding] = []
     checks = {"settings": _settings, "records": _records, "model": _model, "terminal": _terminal}
+    checks |= {"kernel": kernel_findings, "sandbox": sandbox_findings} if bench.config.settings.kernel.enabled else {}
     for name, check in (checks | {"servers": _servers, "skills": _skills}).items():
         try:
             async for status, message in check(bench):

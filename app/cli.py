@@ -8,9 +8,11 @@ import click
 from inkstand import __version__
 from inkstand.app.commands.ask import ask
 from inkstand.app.commands.config import config
+from inkstand.app.commands.console import console
 from inkstand.app.commands.context import common_options, warn
 from inkstand.app.commands.doctor import doctor
 from inkstand.app.commands.paper import paper
+from inkstand.app.commands.sessions import sessions
 from inkstand.app.commands.tools import call, mcp
 from inkstand.app.commands.workbench import demo, open_workbench
 from inkstand.core.base.errors import InkstandError
@@ -42,7 +44,7 @@ class _Inkstand(click.Group):
 @click.group(
     "inkstand",
     cls=_Inkstand,
-    commands=[ask, call, config, demo, doctor, mcp, paper],
+    commands=[ask, call, config, console, demo, doctor, mcp, paper, sessions],
     invoke_without_command=True,
     subcommand_metavar="[PATH | COMMAND ...]",
     context_settings={"help_option_names": ["-h", "--help"]},

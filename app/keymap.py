@@ -14,12 +14,16 @@ from inkstand.screens.main import MainScreen
 from inkstand.screens.manuscript.tab import ManuscriptTab
 from inkstand.screens.manuscript.views import SIDE_VIEWS, side_view_class
 from inkstand.screens.manuscript.word_picker import WordPicker
+from inkstand.screens.repl.tab import ReplTab
 from inkstand.screens.settings import SettingsScreen
+from inkstand.widgets.code_input import CodeInput
 from inkstand.widgets.composer import Composer
 from inkstand.widgets.line_view import LineView
 
 _OWNERS: tuple[type[DOMNode], ...] = (
     ManuscriptTab,
+    ReplTab,
+    CodeInput,
     LineView,
     MainScreen,
     InkstandApp,

@@ -135,7 +135,8 @@ class InkstandApp(App[None], inherit_bindings=False):
             await super().action_quit()
 
     def action_interrupt(self) -> None:
-        self.notify(_("Interrupted.") if jobs.interrupt(self) else _("Nothing is running. ctrl+q quits."), timeout=2)
+        stopped = jobs.interrupt(self) | self.bench.interrupt_cells()
+        self.notify(_("Interrupted.") if stopped else _("Nothing is running. ctrl+q quits."), timeout=2)
 
     async def _serve_clients(self) -> None:
         from inkstand.app.joining.host import host

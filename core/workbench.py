@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from inkstand.core.agent.rewrite import Rewriter
     from inkstand.core.agent.scheduler import Scheduler
     from inkstand.core.agent.turn import Agent
+    from inkstand.core.kernel.kernel import Kernel
     from inkstand.core.model.models import Models
     from inkstand.core.tools.capabilities import Capabilities
     from inkstand.core.tools.pipeline import Pipeline
@@ -69,6 +70,10 @@ class Workbench:
         if self.config.settings.manuscripts.enabled:
             pipeline.add(PaperTools(self.papers).definitions(), "paper")
             pipeline.add(ReferenceTools(self.papers).definitions(), "paper")
+        if self.config.settings.kernel.enabled:
+            from inkstand.core.kernel.tools import KernelTools
+
+            pipeline.add(KernelTools(lambda: self.kernel).definitions(), "kernel")
         self._equip(pipeline)
         return pipeline
 
@@ -109,6 +114,20 @@ class Workbench:
         self.prompt.refresh()
 
     @cached_property
+    def kernel(self) -> "Kernel":
+        from inkstand.core.kernel.bridge import offer_tools
+        from inkstand.core.kernel.kernel import Kernel
+
+        kernel = Kernel(self.workspace, self.config, self.events, self.session, self.approvals)
+        offer_tools(kernel.requests, lambda: self.pipeline)
+        self._closing.push_async_callback(kernel.close)
+        return kernel
+
+    def interrupt_cells(self) -> bool:
+        """Returns whether any was running or queued."""
+        return "kernel" in self.__dict__ and self.kernel.interrupt()
+
+    @cached_property
     def models(self) -> "Models":
         from inkstand.core.model.models import Models
 
@@ -120,7 +139,10 @@ class Workbench:
     def agent(self) -> "Agent":
         from inkstand.core.agent.turn import Agent
 
-        return Agent(self.config, self.events, self.conversation, self.pipeline, self.models, self.papers, self.prompt)
+        agent = Agent(self.config, self.events, self.conversation, self.pipeline, self.models, self.papers, self.prompt)
+        if self.config.settings.kernel.enabled:
+            agent.live_state.append(lambda: self.kernel.state())
+        return agent
 
     @cached_property
     def rewriter(self) -> "Rewriter":

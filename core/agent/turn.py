@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -40,6 +41,8 @@ class Agent:
         prompt: Prompt,
     ) -> None:
         self.conversation = conversation
+        self.live_state: list[Callable[[], list[str]]] = [papers.state, prompt.state]
+        """What each part must still tell a model after compaction."""
         self._config = config
         self._events = events
         self._pipeline = pipeline
@@ -65,9 +68,6 @@ class Agent:
 
     async def compact(self) -> None:
         compact(self.conversation, await self._room(), self._state())
-
-    def _state(self) -> list[str]:
-        return [*self._papers.state(), *self._prompt.state()]
 
     async def _ask(self, request: str, block_id: str | None) -> None:
         context = await self._models.context()
@@ -191,6 +191,9 @@ class Agent:
         """Estimated tokens that the history may take."""
         limit = prompt_limit(await self._models.context())
         return int(limit / self._undercount) - estimate((await self._fixed_part()).request)
+
+    def _state(self) -> list[str]:
+        return [line for part in self.live_state for line in part()]
 
     def _notice(self, text: str) -> None:
         self.conversation.add({"role": "notice", "content": text})

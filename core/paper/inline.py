@@ -34,7 +34,7 @@ class Span(NamedTuple):
     text: str
     """For `math` its source, for `image` its path, and for `footnote` its label."""
     styles: frozenset[str] = frozenset()
-    """Of em, strong, s, link, sup, sub, code, math, citation, reference, footnote, image and source; see `address_of`."""
+    """Of em, strong, s, link, sup, sub, code, math, citation, reference, footnote, image and source."""
 
 
 @cache

@@ -9,8 +9,8 @@ from inkstand.core.base.diff import hunks
 from inkstand.core.base.i18n import _
 from inkstand.core.base.text import CJK, visible, with_lf
 from inkstand.core.paper.blocks import EMPTY_PART, Block
-from inkstand.core.paper.document import Document
 from inkstand.core.paper.compare import pairs
+from inkstand.core.paper.document import Document
 from inkstand.core.paper.export.exporter import Job
 from inkstand.core.paper.export.layout import Item, Tracked, formula_of, lay_out
 from inkstand.core.paper.inline import address_of
