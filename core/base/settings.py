@@ -61,6 +61,17 @@ class ManuscriptSettings(Section):
     width: Annotated[int, HARMLESS] = Field(76, ge=40, le=200, description=_("The reader's line length, in columns."))
 
 
+class FileSettings(Section):
+    enabled: bool = Field(True, description=_("Offer the Files tab and the file tools."))
+    strict: bool = Field(False, description=_("Name the anchored tools read and edit, and withdraw the literal edit."))
+    hash_length: int = Field(4, ge=3, le=16, description=_("Hex digits in a line's hash."))
+    read_lines: int = Field(2000, ge=1, le=20_000, description=_("The most lines in a read that gives no limit."))
+    read_bytes: int = Field(
+        51_200, ge=1000, le=10_000_000, description=_("The most bytes in a read that gives no limit.")
+    )
+    line_length: int = Field(500, ge=40, le=100_000, description=_("Characters after which a line is shown cut."))
+
+
 class InterfaceSettings(Section):
     theme: Annotated[str, HARMLESS] = Field("dark", description=_("dark, light, ansi, or one of your own."))
 
@@ -71,6 +82,7 @@ class Settings(BaseSettings):
     model: ModelSettings = Field(default_factory=ModelSettings.model_construct)
     tools: ToolSettings = Field(default_factory=ToolSettings.model_construct)
     manuscripts: ManuscriptSettings = Field(default_factory=ManuscriptSettings.model_construct)
+    files: FileSettings = Field(default_factory=FileSettings.model_construct)
     interface: InterfaceSettings = Field(default_factory=InterfaceSettings.model_construct)
     keymap: dict[str, str] = Field(default_factory=dict, description=_("Keys by action id, comma-separated."))
 

@@ -41,7 +41,7 @@ def read_start(path: Path, size: int) -> tuple[str, bool]:
     return decode(data, path.name, final=whole), whole
 
 
-def decode(data: bytes, name: str, *, final: bool = True) -> str:
+def decode(data: bytes, name: str, *, final: bool = True, first_line: int = 1) -> str:
     # UTF-16 is full of NULs, yet it is text that the person can convert.
     utf16 = data.startswith((b"\xff\xfe", b"\xfe\xff"))
     if b"\0" in data and not utf16:
@@ -53,7 +53,7 @@ def decode(data: bytes, name: str, *, final: bool = True) -> str:
             "{name} is not UTF-8 (line {line}). Save it as UTF-8, or convert it from its encoding, "
             "as in: iconv -f {encoding} -t UTF-8 {quoted} > converted{suffix}",
             name=name,
-            line=data.count(b"\n", 0, error.start) + 1,
+            line=data.count(b"\n", 0, error.start) + first_line,
             encoding="UTF-16" if utf16 else "WINDOWS-1252",
             quoted=shlex.quote(name),
             suffix=Path(name).suffix,
