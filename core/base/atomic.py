@@ -2,6 +2,7 @@
 
 import errno
 import fcntl
+import hashlib
 import os
 import shutil
 import stat
@@ -11,6 +12,7 @@ from pathlib import Path
 from zlib import crc32
 
 from inkstand.core.base.errors import InkstandError, os_errors
+from inkstand.core.base.folders import make_private, state_folder
 from inkstand.core.base.i18n import _
 
 Signature = tuple[int, int, int, int]
@@ -20,9 +22,12 @@ _CHUNK = 1 << 20
 def signature(path: Path) -> Signature | None:
     """Changes whenever the file does. None if it cannot be seen."""
     try:
-        status = path.stat()
+        return signature_of(path.stat())
     except OSError:
         return None
+
+
+def signature_of(status: os.stat_result) -> Signature:
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
@@ -38,11 +43,12 @@ def locked(folder: Path) -> Iterator[None]:
 
 
 def write_atomic(
-    path: Path, chunks: Iterable[bytes], *, expected: Signature | None = None, new_mode: int = 0o666
-) -> None:
+    path: Path, chunks: Iterable[bytes], *, expected: Signature | None = None, new: bool = False, new_mode: int = 0o666
+) -> Signature:
     """Replace or create `path`, fsynced, keeping its mode, owner and links.
 
-    With `expected`, the write happens only if the file still has that signature.
+    With `expected`, the write happens only if the file still has that signature; with `new`, only if there
+    is no file yet. Returns the signature of what was written.
     """
     path = Path(os.path.realpath(path))
     with os_errors(_("{name} was not written", name=path.name)), locked(path.parent):
@@ -53,15 +59,18 @@ def write_atomic(
         fresh = _beside(path, "tmp")
         try:
             _write_synced(fresh, chunks, 0o600 if old else new_mode, like=old)
-            if expected and signature(path) != expected:
+            if (expected or new) and signature(path) != expected:
                 raise InkstandError("stale", _("{name} changed on disk just now. Nothing was written.", name=path.name))
             if old and old.st_nlink > 1:
+                reminder = _remind_of(path)
                 _rewrite_in_place(path, fresh)
+                reminder.unlink()
             else:
                 fresh.replace(path)
                 _sync(path.parent)
         finally:
             fresh.unlink(missing_ok=True)
+        return signature_of(path.stat())
 
 
 def repair(path: Path) -> None:
@@ -69,6 +78,30 @@ def repair(path: Path) -> None:
     if any(os.path.lexists(_beside(path, role)) for role in ("tmp", "old", "new")):
         with os_errors(_("Cannot finish the interrupted write to {name}", name=path.name)), locked(path.parent):
             _finish_in_place(path)
+
+
+def repair_interrupted(folder: Path) -> None:
+    """Finish the rewrites in place that a crash left anywhere under `folder`."""
+    for reminder in _reminders().glob("*"):
+        # A failure here is met again, and reported, by whatever next opens that file.
+        with suppress(OSError, InkstandError):
+            if (path := reminder.readlink()).is_relative_to(folder):
+                with locked(path.parent):
+                    _finish_in_place(path)
+                    reminder.unlink()
+
+
+def _reminders() -> Path:
+    return state_folder() / "rewriting"
+
+
+def _remind_of(path: Path) -> Path:
+    """A link to the file, by which the next start finds its journal without searching the workspace."""
+    reminder = make_private(_reminders()) / hashlib.sha256(os.fsencode(path)).hexdigest()
+    with suppress(FileExistsError):
+        reminder.symlink_to(path)
+    _sync(reminder.parent)
+    return reminder
 
 
 def _beside(path: Path, role: str) -> Path:

@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
 from watchdog import events
@@ -14,6 +14,8 @@ from inkstand.core.base.i18n import _
 
 _SETTLE_SECONDS = 0.04
 """Editors save in several steps; the file is read once they have been quiet for this long."""
+_LONGEST_WAIT_SECONDS = 1.0
+"""A log that is written all the time is never quiet."""
 _WRITES: list[type[events.FileSystemEvent]] = [
     events.FileModifiedEvent,
     events.FileCreatedEvent,
@@ -21,6 +23,7 @@ _WRITES: list[type[events.FileSystemEvent]] = [
     events.FileMovedEvent,
     events.DirCreatedEvent,
     events.DirDeletedEvent,
+    events.DirMovedEvent,
 ]
 
 
@@ -29,17 +32,23 @@ class Watcher(events.FileSystemEventHandler):
         self._on_change = on_change
         self._loop = asyncio.get_running_loop()
         self._paths: frozenset[str] = frozenset()
+        self._listed: frozenset[str] = frozenset()
         self._watches: dict[tuple[Path, int], ObservedWatch] = {}
         self._timer: asyncio.TimerHandle | None = None
+        self._deadline = 0.0
         self._observer = Observer()
         self._observer.start()
 
-    def watch(self, paths: Iterable[Path]) -> None:
-        """Replace the watched set. Folders are what is watched, since editors save by renaming."""
+    def watch(self, paths: Iterable[Path], listed: Collection[Path] = ()) -> None:
+        """Replace the watched set. Folders are what is watched, since editors save by renaming.
+
+        In the `listed` folders, any name that comes or goes is a change too.
+        """
         wanted = set(paths)
-        self._paths = frozenset(map(str, wanted))
+        self._paths, self._listed = frozenset(map(str, wanted)), frozenset(map(str, listed))
+        parents = {*listed, *(path.parent for path in wanted)}
         with os_errors(_("Cannot watch for changes on disk")):
-            folders = {(path.parent, path.parent.stat().st_ino) for path in wanted if path.parent.is_dir()}
+            folders = {(folder, folder.stat().st_ino) for folder in parents if folder.is_dir()}
             alive = {emitter.watch for emitter in self._observer.emitters if emitter.is_alive()}
             for folder, watch in tuple(self._watches.items()):
                 if folder not in folders or watch not in alive:
@@ -48,17 +57,26 @@ class Watcher(events.FileSystemEventHandler):
                 self._watches[folder] = self._observer.schedule(self, str(folder[0]), event_filter=_WRITES)
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
-        if not self._paths.isdisjoint(map(os.fsdecode, (event.src_path, event.dest_path))):
+        paths = [os.fsdecode(path) for path in (event.src_path, event.dest_path)]
+        renamed = event.event_type != events.EVENT_TYPE_MODIFIED
+        if not self._paths.isdisjoint(paths) or (renamed and not self._listed.isdisjoint(map(os.path.dirname, paths))):
             self._loop.call_soon_threadsafe(self._settle)
 
     def _settle(self) -> None:
+        now = self._loop.time()
         if self._timer:
             self._timer.cancel()
-        if self._paths:
-            self._timer = self._loop.call_later(_SETTLE_SECONDS, self._on_change)
+        else:
+            self._deadline = now + _LONGEST_WAIT_SECONDS
+        if self._paths or self._listed:
+            self._timer = self._loop.call_at(min(now + _SETTLE_SECONDS, self._deadline), self._tell)
+
+    def _tell(self) -> None:
+        self._timer = None
+        self._on_change()
 
     def close(self) -> None:
-        self._paths = frozenset()
+        self._paths = self._listed = frozenset()
         self._observer.stop()
         self._observer.join()
         self._settle()

@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Protocol
 
@@ -68,8 +68,17 @@ class Workspace:
                 guard.check_model_write(real)
         return real
 
-    def walk(self, start: Path | None = None) -> Iterator[str]:
-        """Workspace-relative names of the user's files, shallowest first, so that a caller can stop early."""
+    def change_directory(self, path: str) -> None:
+        real = self.resolve(path)
+        if not os.path.isdir(real):  # noqa: PTH112 - `Path.is_dir` raises on a long name
+            raise InkstandError("not_found", _("There is no folder {path}. Nothing changed.", path=path))
+        self.directory = real
+
+    def walk(self, start: Path | None = None, skip: Callable[[str, bool], bool] | None = None) -> Iterator[str]:
+        """Workspace-relative names of the user's files, shallowest first, so that a caller can stop early.
+
+        `skip` is given each name and whether it is a folder's.
+        """
         folders = deque([str(start or self.root)])
         prefix = len(str(self.root).rstrip("/")) + 1
         while folders:
@@ -81,7 +90,10 @@ class Workspace:
             for entry in entries:
                 if entry.name.startswith(".") or entry.name in _GENERATED_FOLDERS:
                     continue
-                if entry.is_dir(follow_symlinks=False):
+                name, is_folder = entry.path[prefix:], entry.is_dir(follow_symlinks=False)
+                if skip and skip(name, is_folder):
+                    continue
+                if is_folder:
                     folders.append(entry.path)
                 else:
-                    yield entry.path[prefix:]
+                    yield name
