@@ -1,0 +1,91 @@
+"""Which files there are, less what `.gitignore` names, and finding one by a few of its letters."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from heapq import nsmallest
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+from inkstand.core.base.errors import InkstandError
+from inkstand.core.base.i18n import _
+from inkstand.core.base.text import BOM, read_text
+from inkstand.core.base.workspace import Workspace
+
+_MOST_IGNORE_BYTES = 1_000_000
+_Rules = list[tuple[int, GitIgnoreSpec]]
+"""Ignore files, the nearest first, each with the length of its folder's name."""
+
+
+class _Ignored:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._rules: dict[str, _Rules] = {}
+
+    def __call__(self, name: str, is_folder: bool) -> bool:
+        for prefix, spec in self._rules_in(name.rpartition("/")[0]):
+            if (verdict := spec.check_file(name[prefix:] + "/" * is_folder).include) is not None:
+                return verdict
+        return False
+
+    def _rules_in(self, folder: str) -> _Rules:
+        if folder not in self._rules:
+            rules = self._rules_in(folder.rpartition("/")[0]) if folder else []
+            with suppress(InkstandError):
+                lines = read_text(self._root / folder / ".gitignore", _MOST_IGNORE_BYTES).removeprefix(BOM).splitlines()
+                spec = GitIgnoreSpec.from_lines(filter(_is_pattern, lines))
+                rules = [(len(folder) + bool(folder), spec), *rules]
+            self._rules[folder] = rules
+        return self._rules[folder]
+
+
+def _is_pattern(line: str) -> bool:
+    try:
+        return bool(GitIgnoreSpec.from_lines([line]))
+    except (ValueError, re.error):
+        return False
+
+
+def file_names(workspace: Workspace, folder: Path, glob: str | None = None) -> Iterator[str]:
+    """Workspace-relative names under `folder`. `glob` is written as a line of `.gitignore` there would be."""
+    names = workspace.walk(folder, _Ignored(workspace.root))
+    if glob is None:
+        return names
+    if not _is_pattern(glob := glob.removeprefix("./")):
+        raise InkstandError("invalid_argument", _("{glob!r} is not a glob, such as *.py or data/**/*.csv.", glob=glob))
+    choices = re.fullmatch(r"(.*)\{([^{}]*)\}(.*)", glob)
+    globs = [choices[1] + choice + choices[3] for choice in choices[2].split(",")] if choices else [glob]
+    spec = GitIgnoreSpec.from_lines(filter(_is_pattern, globs))
+    prefix = 0 if folder == workspace.root else len(workspace.name_of(folder)) + 1
+    return (name for name in names if spec.match_file(name[prefix:]))
+
+
+def entries(folder: Path) -> list[tuple[str, bool]]:
+    """Each name in `folder` and whether it is a folder's, folders first. Only git's and Inkstand's own are left out."""
+    with suppress(OSError), os.scandir(folder) as listing:
+        found = [(e.name, e.is_dir()) for e in listing if e.name != ".git" and not e.name.startswith(".inkstand")]
+        return sorted(found, key=lambda entry: (not entry[1], entry[0].casefold()))
+    return []
+
+
+def best_matches(query: str, names: Sequence[str], count: int) -> list[str]:
+    """Names that hold the query's letters in order: first those with the query in the file's own name, unbroken."""
+    letters = "".join(query.casefold().split())
+    if not letters:
+        return list(names[:count])
+    in_order = re.compile("".join(f"[^{letter}]*+{letter}" for letter in map(re.escape, letters)))
+
+    def rank(name: str) -> tuple[bool, bool, bool, bool, int]:
+        folded = name.casefold()
+        own = folded.rpartition("/")[2]
+        return (
+            not own.startswith(letters),
+            letters not in own,
+            letters not in folded,
+            not in_order.match(own),
+            len(name),
+        )
+
+    return nsmallest(count, (name for name in names if in_order.match(name.casefold())), key=rank)

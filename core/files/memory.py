@@ -1,0 +1,166 @@
+"""Remembers which rows were shown from which state of a file, and finds today's line for an anchor."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from inkstand.core.base.i18n import _
+from inkstand.core.files.content import Content
+from inkstand.core.files.rows import Anchor, Window
+from inkstand.core.files.steps import Step, compared_step, follow
+
+_MOST_ROWS = 200_000
+_MOST_HELD_BYTES = 48 << 20
+_MOST_STATES = 500
+_MOST_FILES = 1000
+
+
+class Stale(Exception):
+    """Says why an anchor cannot be followed. `lines` are where to look today."""
+
+    def __init__(self, reason: str, *lines: range) -> None:
+        super().__init__(reason)
+        self.lines = lines
+
+
+@dataclass
+class _State:
+    arrival: Step
+    shown: dict[int, str] = field(default_factory=dict)
+    """Each shown line's whole digest, by number."""
+
+    def showed(self, anchor: Anchor) -> bool:
+        return self.shown.get(anchor.line, "").startswith(anchor.hash)
+
+
+class Trail:
+    """One file's states, the present one last."""
+
+    def __init__(self, content: Content) -> None:
+        self.content = content
+        self.known = False
+        """Whether the present state was read, or follows by Inkstand's own edits from one that was."""
+        self._states = [_State(Step())]
+        self._disputed: set[int] = set()
+        """Line numbers at which an anchor was refused for having two meanings."""
+
+    @property
+    def weight(self) -> int:
+        return sum(len(state.shown) + len(state.arrival.runs) for state in self._states)
+
+    def catch_up(self) -> None:
+        if self.content.is_current():
+            return
+        old, new = self.content, Content.load(self.content.path)
+        if old.held and new.held and old.size == new.size and old.digest == new.digest:
+            self.content = new
+        else:
+            self.advance(new, compared_step(old, new) if any(state.shown for state in self._states) else Step())
+            self.known = False
+
+    def advance(self, content: Content, step: Step) -> None:
+        self.content = content
+        self._states = [*self._states[1 - _MOST_STATES :], _State(step)]
+
+    def show(self, window: Window) -> None:
+        self._states[-1].shown.update(zip(window.numbers, window.digests, strict=True))
+
+    def read(self, window: Window) -> None:
+        """A read after a refusal settles what the refused anchor means; nothing else could, among twins."""
+        self.known = True
+        self.show(window)
+        if any(line in window.numbers for line in self._disputed):
+            self._disputed = {line for line in self._disputed if line not in window.numbers}
+            for state in self._states[:-1]:
+                for line, digest in zip(window.numbers, window.digests, strict=True):
+                    if state.shown.get(line, "")[:3] == digest[:3]:
+                        del state.shown[line]
+
+    def forget_oldest(self) -> None:
+        self._states = self._states[1:] or [_State(Step())]
+
+    def recognises(self, anchor: Anchor) -> bool:
+        return any(state.showed(anchor) for state in self._states) or self._digest(anchor.line).startswith(anchor.hash)
+
+    def locate(self, start: Anchor, end: Anchor) -> range:
+        """Today's numbers of the lines from `start` to `end`."""
+        first = self._line_of(start)
+        if start == end:
+            return range(first, first + 1)
+        meant, today = range(start.line, end.line + 1), range(first, self._line_of(end) + 1)
+        origins = [at for at, state in enumerate(self._states) if state.showed(start) and state.showed(end)]
+        origins = origins or [at for at, state in enumerate(self._states) if state.showed(start) or state.showed(end)]
+        sound = [at for at in origins if self._follow(meant, at) == (today, True)]
+        # A range that changed inside is good again once all of it has been shown anew.
+        if sound == origins or any(all(line in self._states[at].shown for line in meant) for at in sound):
+            return today
+        reason = _("the lines from {start} to {end} are no longer as they were shown", start=start, end=end)
+        raise Stale(reason, today or range(first, first + 1))
+
+    def _line_of(self, anchor: Anchor) -> int:
+        own = range(anchor.line, anchor.line + 1)
+        places: set[range | None] = set()
+        nearby = [own]
+        for at, state in enumerate(self._states):
+            if state.showed(anchor):
+                place, intact = self._follow(own, at)
+                nearby += [place] if place else []
+                unchanged = place and (intact or self._digest(place.start) == state.shown[anchor.line])
+                places.add(place if unchanged else None)
+        if not places and not self._digest(anchor.line).startswith(anchor.hash):
+            raise Stale(_("{anchor} does not match line {line}", anchor=anchor, line=anchor.line), own)
+        if len(places) > 1 or None in places:
+            # The refusal's own rows may show this anchor again, for another line.
+            if len(places) > 1 or self._digest(anchor.line).startswith(anchor.hash):
+                self._disputed.add(anchor.line)
+                reason = _(
+                    "{anchor} could name two different lines; read line {line} again before you use it",
+                    anchor=anchor,
+                    line=anchor.line,
+                )
+            else:
+                reason = _("the line at {anchor} has changed, gone, or cannot be told from its twins", anchor=anchor)
+            raise Stale(reason, *nearby)
+        return (next(iter(places), None) or own).start
+
+    def _follow(self, lines: range, origin: int) -> tuple[range | None, bool]:
+        return follow(lines, (state.arrival for state in self._states[origin + 1 :]))
+
+    def _digest(self, line: int) -> str:
+        return "".join(self.content.window(range(line, line + 1), 1).digests)
+
+
+class Memory:
+    """The trails of the files in use. Past its bounds, it forgets what was used longest ago."""
+
+    def __init__(self) -> None:
+        self._trails: dict[Path, Trail] = {}
+
+    def trail(self, path: Path, content: Content | None = None) -> Trail:
+        """Up to date with the disk. `content` saves loading a file that has no trail yet."""
+        if trail := self._trails.get(path):
+            trail.catch_up()
+        self._trails.pop(path, None)
+        self._trails[path] = trail = trail or Trail(content or Content.load(path))
+        return trail
+
+    def last_seen(self, path: Path) -> Content | None:
+        return trail.content if (trail := self._trails.get(path)) else None
+
+    def created(self, path: Path) -> Trail:
+        """The trail of a file that is about to be made. Anchors of an earlier file of that name lead nowhere."""
+        trail = self._trails.setdefault(path, Trail(Content.absent(path)))
+        trail.advance(Content.absent(path), Step())
+        return trail
+
+    def trim(self) -> None:
+        for path in list(self._trails)[:-_MOST_FILES]:
+            del self._trails[path]
+        rows = held = 0
+        for trail in reversed(self._trails.values()):
+            while (weight := trail.weight) and rows + weight > _MOST_ROWS:
+                trail.forget_oldest()
+            rows += weight
+            held += trail.content.size * trail.content.held
+            if held > _MOST_HELD_BYTES and trail.content.held and trail.content.version:
+                # Its anchors stay good for as long as the file is not changed from outside.
+                trail.content = trail.content.released()

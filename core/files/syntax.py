@@ -1,0 +1,34 @@
+"""Notices when an edit breaks a Python, JSON or TOML file that was sound."""
+
+import ast
+import json
+import tomllib
+import warnings
+from collections.abc import Callable
+
+from inkstand.core.base.i18n import _
+from inkstand.core.files.content import Content
+
+_MOST_BYTES = 1 << 20
+_PARSERS: dict[str, Callable[[str], object]] = {".py": ast.parse, ".json": json.loads, ".toml": tomllib.loads}
+
+
+def syntax_warnings(before: Content, after: Content) -> list[str]:
+    parse = _PARSERS.get(after.path.suffix.lower())
+    if parse is None or max(before.size, after.size) > _MOST_BYTES:
+        return []
+    fault = _fault(parse, after)
+    if fault and not (before.size and _fault(parse, before)):
+        return [_("The file now has a syntax error: {fault}.", fault=fault)]
+    return []
+
+
+def _fault(parse: Callable[[str], object], content: Content) -> str:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            parse(content.read(content.start, content.size).decode())
+    except SyntaxError as error:
+        return _("{reason} (line {line})", reason=error.msg, line=error.lineno)
+    except (ValueError, RecursionError, MemoryError) as error:
+        return str(error)
+    return ""

@@ -1,0 +1,113 @@
+"""What Inkstand's writes replaced, kept for each workspace so that any later session can put it back."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from inkstand.core.base.database import Database
+from inkstand.core.base.diff import Hunk
+from inkstand.core.base.errors import InkstandError, os_errors
+from inkstand.core.base.folders import make_private, state_folder
+from inkstand.core.base.i18n import _
+from inkstand.core.base.workspace import Workspace
+from inkstand.core.files.content import Content, Splice
+
+MIGRATIONS = (
+    (
+        """CREATE TABLE writes (id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB NOT NULL, before TEXT,
+            after TEXT NOT NULL, hunks TEXT NOT NULL, exact INTEGER NOT NULL)""",
+        "CREATE INDEX writes_by_path ON writes (path, id)",
+        """CREATE TABLE pieces (id INTEGER PRIMARY KEY, write INTEGER NOT NULL REFERENCES writes ON DELETE CASCADE,
+            start INTEGER NOT NULL, stop INTEGER NOT NULL, old BLOB NOT NULL)""",
+        "CREATE INDEX pieces_by_write ON pieces (write, id)",
+    ),
+)
+_KEPT_WRITES = 200
+
+
+class Write(NamedTuple):
+    id: int
+    created: bool
+    hunks: list[Hunk]
+    """Those that take it back."""
+    exact: bool
+    """Whether the hunks are what was done, and not a comparison's reading of it."""
+
+
+class UndoStore:
+    def __init__(self, workspace: Workspace) -> None:
+        self.path = state_folder() / "undo" / f"{workspace.key}.db"
+
+    @cached_property
+    def database(self) -> Database:
+        with os_errors(_("Cannot keep undo steps in {path}", path=self.path.parent)):
+            make_private(self.path.parent)
+        database = Database(self.path, MIGRATIONS, durable=False)
+        database.query("PRAGMA foreign_keys = ON")
+        return database
+
+    def record(
+        self, before: Content, after: Content, splices: Sequence[Splice], hunks: Sequence[Hunk], *, exact: bool
+    ) -> int:
+        """To be called before the write, so that none is ever without its record."""
+        database, path = self.database, os.fsencode(before.path)
+        back = json.dumps([(*hunk[2:], *hunk[:2]) for hunk in hunks])
+        digests = before.digest if before.version else None, after.digest
+        with database.transaction():
+            self._drop_unwritten(before)
+            statement = "INSERT INTO writes VALUES (NULL, ?, ?, ?, ?, ?) RETURNING id"
+            write = int(database.value(statement, path, *digests, back, exact))
+            shift = 0
+            for start, end, new in splices:
+                insert, stop = "INSERT INTO pieces VALUES (NULL, ?, ?, ?, ?)", start + shift + len(new)
+                database.query(insert, write, start + shift, stop, b"")
+                for chunk in before.chunks(start, end):
+                    database.query(insert, write, stop, stop, chunk)
+                shift = stop - end
+            kept = "SELECT id FROM writes WHERE path = ?1 ORDER BY id DESC LIMIT 1 OFFSET ?2"
+            database.query(f"DELETE FROM writes WHERE path = ?1 AND id <= ({kept})", path, _KEPT_WRITES)
+        return write
+
+    def latest(self, content: Content, name: str) -> Write:
+        """The write that left the file as it is."""
+        self._drop_unwritten(content)
+        statement = "SELECT * FROM writes WHERE path = ? ORDER BY id DESC LIMIT 1"
+        rows = self.database.query(statement, os.fsencode(content.path))
+        if not rows:
+            raise InkstandError("not_found", _("Inkstand has no write to {name} left to undo.", name=name))
+        if rows[0]["after"] != content.digest:
+            message = _(
+                "{name} has changed since Inkstand wrote it, and undoing would lose that. Nothing changed.", name=name
+            )
+            raise InkstandError("stale", message)
+        hunks = [Hunk(*hunk) for hunk in json.loads(rows[0]["hunks"])]
+        return Write(rows[0]["id"], rows[0]["before"] is None, hunks, bool(rows[0]["exact"]))
+
+    def restored(self, write: Write, content: Content) -> Iterator[bytes]:
+        """The file's bytes as they were before `write`."""
+        position = piece = 0
+        statement = "SELECT id, start, stop, old FROM pieces WHERE write = ? AND id > ? ORDER BY id LIMIT 64"
+        while rows := self.database.query(statement, write.id, piece):
+            for _piece, start, stop, old in rows:
+                yield from content.chunks(position, start)
+                yield old
+                position = stop
+            piece = rows[-1]["id"]
+        yield from content.chunks(position)
+
+    def drop(self, write: int) -> None:
+        self.database.query("DELETE FROM writes WHERE id = ?", write)
+
+    def close(self) -> None:
+        if database := self.__dict__.pop("database", None):
+            database.close()
+
+    def _drop_unwritten(self, content: Content) -> None:
+        """A crash can leave the record of a write that never happened, or that was already undone."""
+        latest = "SELECT max(id) FROM writes WHERE path = ?"
+        digest = content.digest if content.version else None
+        self.database.query(
+            f"DELETE FROM writes WHERE id = ({latest}) AND before IS ?", os.fsencode(content.path), digest
+        )
