@@ -1,0 +1,310 @@
+"""The Files tab: the tree, the open file, and the edits made to files."""
+
+import asyncio
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal
+
+from inkstand.core.base.caller import PERSON
+from inkstand.core.base.errors import InkstandError
+from inkstand.core.base.i18n import _, ngettext
+from inkstand.core.files.content import Content
+from inkstand.core.files.outcomes import EditRefused, FileWritten
+from inkstand.core.files.rows import listing
+from inkstand.core.workbench import Workbench
+from inkstand.screens import jobs
+from inkstand.screens.tab import Attach, Command, Flash, Tab
+from inkstand.widgets.bar import Bar, Ends, clicking
+from inkstand.widgets.file_edits import EditsView
+from inkstand.widgets.file_tree import FileTree
+from inkstand.widgets.file_view import FileView
+from inkstand.widgets.line_view import LineView, Place
+from inkstand.widgets.lines import Run
+from inkstand.widgets.view import guarded, key
+
+if TYPE_CHECKING:
+    from inkstand.core.base.watch import Watcher
+
+_OPENING_BYTES = 1 << 20
+_ROOM_FOR_TREE = 100
+_MOST_ATTACHED = 400
+_SESSION_KEY = "file"
+
+
+class FileBar(Bar):
+    def __init__(self, tab: "FilesTab") -> None:
+        super().__init__()
+        self._tab = tab
+
+    def ends(self) -> Ends:
+        tab, inks = self._tab, self.inks
+        views: list[Run] = []
+        count = f" {tab.edits.count}" if tab.edits.count else ""
+        for view, title in ((tab.file, _("File")), (tab.edits, _("Changes") + count)):
+            style = inks.link + inks.heading if view is tab.main else inks.muted + clicking("switch_view")
+            views += [(title, style), ("   ", inks.text)]
+        facts: list[str] = []
+        if content := tab.file.shown:
+            lines = ngettext("{count:,} line", "{count:,} lines", content.total)
+            endings = {"lf": "", "crlf": "CRLF", "mixed": _("mixed endings")}[content.eol]
+            facts = [lines if content.whole else _("reading…"), endings, "BOM" * content.bom]
+        return views, [(tab.open_name[-40:], inks.text), *((f" · {fact}", inks.muted) for fact in facts if fact)]
+
+    def action_switch_view(self) -> None:
+        self._tab.action_changes()
+
+
+class FilesTab(Tab):
+    BINDINGS = [
+        key("f", "find", _("Find file"), _("Find a file by name"), id="files.find", show=True),
+        key("t", "tree", _("Tree"), _("Go to the tree, or hide it"), id="files.tree", show=True),
+        key(
+            "a", "attach", _("Attach"), _("Attach the lines, or the file, to a question"), id="files.attach", show=True
+        ),
+        key("C", "changes", _("Changes"), _("Switch between the file and Changes"), id="files.changes", show=True),
+        key("u", "undo", _("Undo"), _("Undo Inkstand's latest write to this file"), id="files.undo", show=True),
+        key("colon", "line", _("Line"), _("Go to a line by its number"), id="files.line", show=True),
+        key("l,right", "unfold", _("Unfold"), _("In the tree, open the folder or file"), id="files.unfold"),
+        key("h,left", "fold", _("Fold"), _("In the tree, close the folder"), id="files.fold"),
+        key("escape", "back", _("Back"), _("Go back to the file"), id="files.back"),
+    ]
+    COMMANDS = [Command("file", "file", _("Show a file"), takes_text=True)]
+
+    def __init__(self, bench: Workbench, path: Path | None) -> None:
+        """A file that cannot be opened is refused here, before there is a screen."""
+        super().__init__(bench)
+        self.folders, self.edits = FileTree(bench.workspace.root), EditsView()
+        self.file = FileView(bench.config.settings.files)
+        self.main: LineView = self.file
+        self.open_name = ""
+        self._bar = FileBar(self)
+        self._tree_wanted = True
+        self._watcher: Watcher | None = None
+        self._reloading = asyncio.Lock()
+        self._reload_waits = False
+        self.file.message = _("Choose a file in the tree, or press f to find one by name.")
+        if path:
+            self._begin(bench.workspace.resolve(path))
+
+    @property
+    def content(self) -> LineView:
+        return self.main if self.open_name or self.main is self.edits else self.folders
+
+    def compose(self) -> ComposeResult:
+        yield self._bar
+        yield Horizontal(self.folders, self.file, self.edits)
+
+    def on_mount(self) -> None:
+        self.listen(self.bench.events, FileWritten, self._written)
+        self.listen(self.bench.events, EditRefused, self._refused)
+        self._arrange()
+        self.call_after_refresh(self._after_first_frame)
+
+    def on_unmount(self) -> None:
+        if self._watcher:
+            self._watcher.close()
+            self._watcher = None
+
+    def on_resize(self) -> None:
+        self._arrange()
+
+    def on_descendant_focus(self) -> None:
+        self._arrange()
+
+    def on_descendant_blur(self) -> None:
+        self._arrange()
+
+    def on_line_view_chosen(self, event: LineView.Chosen) -> None:
+        with guarded(self.app):
+            if event.view is self.folders:
+                self.action_unfold()
+            elif event.view is self.edits and (entry := self.edits.entry):
+                self._open(entry.name, entry)
+                self._show(self.file)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        in_tree = self.folders.has_focus
+        return {
+            "fold": in_tree,
+            "unfold": in_tree,
+            "back": bool(self.open_name or self.main is self.edits) and not self.file.has_focus,
+            "line": self.main is self.file and self.file.count > 0 and not in_tree,
+            "attach": in_tree or (self.main is self.file and self.file.count > 0),
+            "undo": bool(self._subject) and not in_tree,
+        }.get(action, True)
+
+    def action_file(self, name: str = "") -> None:
+        if not name:
+            self.action_find()
+            return
+        self._open(self.bench.workspace.name_of(self.bench.workspace.resolve(name)))
+        self._show(self.file)
+
+    def action_find(self) -> None:
+        from inkstand.screens.files.finder import Finder
+
+        self.app.push_screen(Finder(self.bench.workspace), self._choose)
+
+    def action_tree(self) -> None:
+        if self.folders.has_focus and self.content is not self.folders:
+            self._tree_wanted = False
+            self._show(self.main)
+        else:
+            self._tree_wanted = self.folders.display = True
+            self.screen.set_focus(self.folders)
+
+    def action_unfold(self) -> None:
+        node = self.folders.nodes[self.folders.cursor] if self.folders.count else None
+        if node and node.is_folder:
+            self.bench.workspace.resolve(self.bench.workspace.root / node.name)
+            self.folders.toggle(node.name)
+            self._watch()
+        elif node:
+            self._choose(node.name)
+
+    def action_fold(self) -> None:
+        self.folders.fold()
+        self._watch()
+
+    def action_changes(self) -> None:
+        self._show(self.file if self.main is self.edits else self.edits)
+
+    def action_back(self) -> None:
+        self._show(self.file)
+
+    def action_line(self) -> None:
+        from inkstand.screens.dialogs import Prompt
+
+        def go(answer: str | None) -> None:
+            number = (answer or "").replace(",", "")
+            if number.isdecimal() and len(number) < 20:
+                self.file.go_to(int(number) - 1)
+            elif answer:
+                self.notify(_("{text} is not a line's number.", text=answer), severity="error")
+
+        self.app.push_screen(Prompt(_("Go to line")), go)
+
+    async def action_attach(self) -> None:
+        from inkstand.core.agent.attachments import mention
+
+        files, lines = self.bench.files, self.file.selection
+        if self.folders.has_focus:
+            if self.folders.count:
+                self.post_message(
+                    Attach(mention(files.from_directory(self.folders.text_of(self.folders.cursor))) + " ")
+                )
+            return
+        if len(lines) > _MOST_ATTACHED:
+            raise InkstandError("too_large", _("Select at most {count} lines to attach.", count=_MOST_ATTACHED))
+        # Read as a model would, so that the anchors it is given can be followed.
+        reading = await files.read(self.bench.workspace.root / self.open_name, lines.start + 1, len(lines))
+        self.file.anchor_item = None
+        self.post_message(Attach(f"{files.from_directory(reading.name)}\n{listing(reading.rows)}\n"))
+
+    def action_undo(self) -> None:
+        path = self.bench.workspace.root / self._subject
+        jobs.start(self.app, lambda: self.bench.files.undo(path, PERSON))
+
+    @property
+    def _subject(self) -> str:
+        """The file that a key would act on."""
+        if self.main is self.file:
+            return self.open_name
+        return entry.name if isinstance(entry := self.edits.entry, FileWritten) else ""
+
+    def _after_first_frame(self) -> None:
+        from inkstand.core.base.watch import Watcher
+
+        self._watcher = Watcher(self._changed_on_disk)
+        self.edits.load(self.bench.files.activity)
+        latest = next((entry for entry in self.edits.entries if isinstance(entry, FileWritten)), None)
+        with guarded(self.app):
+            self.folders.reload()
+            name = self.open_name or (latest.name if latest else self.bench.session.get(_SESSION_KEY))
+            if name and (self.bench.workspace.root / name).is_file():
+                self._open(name, latest)
+            self._watch()
+        if self.has_focus_within:
+            self._show(self.main)
+
+    def _choose(self, name: str | None) -> None:
+        with guarded(self.app):
+            if name:
+                self.action_file(str(self.bench.workspace.root / name))
+
+    def _begin(self, path: Path) -> None:
+        """Show a file's opening at once."""
+        content = Content.load(path, _OPENING_BYTES)
+        self.open_name = self.bench.workspace.name_of(path)
+        self.file.cursor, self.file.top, self.file.anchor_item = 0, Place(0, 0), None
+        self.file.load(content, _("This file is empty."))
+
+    def _open(self, name: str, cause: FileWritten | EditRefused | None = None) -> None:
+        if name != self.open_name:
+            self._begin(self.bench.workspace.resolve(self.bench.workspace.root / name))
+        self.bench.session.set(_SESSION_KEY, self.open_name)
+        self.folders.reveal(self.open_name)
+        self._watch()
+        jobs.start(self.app, lambda: self._reload(cause))
+
+    async def _reload(self, cause: FileWritten | EditRefused | None = None) -> None:
+        """Bring the view up to date with the disk, and go to where `cause` happened."""
+        async with self._reloading:
+            self._reload_waits = False
+            name, content, message = self.open_name, self.file.shown, _("This file is empty.")
+            try:
+                path = self.bench.workspace.resolve(self.bench.workspace.root / name)
+                content = await self.bench.files.latest(path, content)
+            except InkstandError as error:
+                content, message = None, error.message
+            if name != self.open_name:
+                return
+            cause = cause if cause and cause.name == name else None
+            edit = cause if isinstance(cause, FileWritten) else self.file.edit
+            if content is not self.file.shown or cause:
+                self.file.load(content, message, edit if edit and content and edit.version == content.version else None)
+            if cause:
+                self.file.go_to(cause.line - 1)
+            self._bar.refresh()
+            self.refresh_bindings()
+
+    def _changed_on_disk(self) -> None:
+        with guarded(self.app):
+            self.folders.reload()
+            self._watch()
+        if self.open_name and not self._reload_waits:
+            self._reload_waits = True
+            jobs.start(self.app, self._reload)
+
+    def _watch(self) -> None:
+        if self._watcher:
+            opened = [self.bench.workspace.root / self.open_name] if self.open_name else []
+            self._watcher.watch(opened, listed=self.folders.folders)
+
+    def _written(self, written: FileWritten) -> None:
+        self.edits.load(self.bench.files.activity)
+        self._bar.refresh()
+        news = _("Undid a write to {name}.") if written.undone else _("{author} wrote {name}.")
+        self.post_message(Flash(news.format(author=written.author, name=written.name)))
+        # A person who is reading one file is not taken to another.
+        if written.name == self.open_name or not (written.removed or (self.open_name and self.has_focus_within)):
+            self._open(written.name, written)
+
+    def _refused(self, refusal: EditRefused) -> None:
+        self.edits.load(self.bench.files.activity)
+        self._bar.refresh()
+        self.post_message(Flash(_("A stale edit of {name} was refused. Changes shows why.", name=refusal.name)))
+
+    def _show(self, view: LineView) -> None:
+        self.main = view
+        self._arrange()
+        self.screen.set_focus(self.content)
+        self.refresh_bindings()
+
+    def _arrange(self) -> None:
+        self.file.display, self.edits.display = self.main is self.file, self.main is self.edits
+        fits = self._tree_wanted and (self.size.width or self.app.size.width) >= _ROOM_FOR_TREE
+        self.folders.display = fits or self.folders in (self.content, self.screen.focused)
+        self._bar.refresh()
