@@ -25,7 +25,13 @@ class Finding(NamedTuple):
 
 async def examine(bench: Workbench) -> list[Finding]:
     findings: list[Finding] = []
-    for name, check in {"settings": _settings, "records": _records, "model": _model, "terminal": _terminal}.items():
+    for name, check in {
+        "settings": _settings,
+        "records": _records,
+        "files": _files,
+        "model": _model,
+        "terminal": _terminal,
+    }.items():
         try:
             async for status, message in check(bench):
                 findings.append(Finding(name, status, message))
@@ -60,6 +66,12 @@ async def _records(bench: Workbench) -> Findings:
         yield "note", _("An interrupted write to {name} has been settled.", name=name)
     if records.offered_backup():
         yield "note", _("Earlier records were deleted. Get them back with: inkstand paper restore")
+
+
+async def _files(bench: Workbench) -> Findings:
+    if bench.config.settings.files.enabled:
+        await bench.files.check_undo_store()
+        yield "ok", _("Writes to files can be undone.")
 
 
 async def _model(bench: Workbench) -> Findings:

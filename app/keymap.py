@@ -7,6 +7,8 @@ from inkstand.screens.approval import ApprovalDialog
 from inkstand.screens.conversation import ConversationPane
 from inkstand.screens.dialogs import Choice, Dialog
 from inkstand.screens.editor import Editor
+from inkstand.screens.files.finder import Finder
+from inkstand.screens.files.tab import FilesTab
 from inkstand.screens.help import Help
 from inkstand.screens.main import MainScreen
 from inkstand.screens.manuscript.tab import ManuscriptTab
@@ -15,6 +17,8 @@ from inkstand.widgets.line_view import LineView
 
 _OWNERS = (
     ManuscriptTab,
+    FilesTab,
+    Finder,
     LineView,
     MainScreen,
     InkstandApp,

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.i18n import _
+from inkstand.core.paper.papers import is_manuscript
 from inkstand.core.workbench import Workbench
 from inkstand.screens.tab import Tab, TabEntry
 
@@ -11,18 +12,26 @@ from inkstand.screens.tab import Tab, TabEntry
 def tabs_for(bench: Workbench, path: Path | None) -> tuple[list[TabEntry], TabEntry | None]:
     settings = bench.config.settings
     tabs: list[TabEntry] = []
+    as_file = path and settings.files.enabled and not (settings.manuscripts.enabled and is_manuscript(path))
 
     def manuscript() -> Tab:
         from inkstand.screens.manuscript.tab import ManuscriptTab
 
-        return ManuscriptTab(bench, path)
+        return ManuscriptTab(bench, None if as_file else path)
+
+    def files() -> Tab:
+        from inkstand.screens.files.tab import FilesTab
+
+        return FilesTab(bench, path if as_file else None)
 
     if settings.manuscripts.enabled:
         tabs.append(TabEntry("4", _("Manuscript"), manuscript, bench.papers.waiting))
-    elif path:
+    elif path and not as_file:
         raise InkstandError("bad_setting", _("Manuscripts are switched off (manuscripts.enabled)."))
+    if settings.files.enabled:
+        tabs.append(TabEntry("5", _("Files"), files))
 
-    first = next((entry for entry in tabs if entry.key == "4"), tabs[0] if tabs else None)
+    first = next((entry for entry in tabs if entry.key == ("5" if as_file else "4")), tabs[0] if tabs else None)
     if first:
         # Built now, so that a file that cannot be opened is refused before there is a screen.
         first.tab  # noqa: B018

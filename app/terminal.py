@@ -27,7 +27,13 @@ from inkstand.themes.palettes import load_themes
 from inkstand.widgets.view import guarded, key
 
 _PACKAGE = Path(__file__).parent.parent
-_STYLESHEETS = ("themes/base.tcss", "screens/main.tcss", "screens/dialogs.tcss", "screens/manuscript/tab.tcss")
+_STYLESHEETS = (
+    "themes/base.tcss",
+    "screens/main.tcss",
+    "screens/dialogs.tcss",
+    "screens/manuscript/tab.tcss",
+    "screens/files/tab.tcss",
+)
 
 
 def _palette() -> type[Provider]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from inkstand.core.agent.conversation import Conversation
+from inkstand.core.base.atomic import repair_interrupted
 from inkstand.core.base.config import Config
 from inkstand.core.base.events import Events
 from inkstand.core.base.sessions import Session
@@ -17,6 +18,7 @@ from inkstand.core.tools.approval import Approvals
 if TYPE_CHECKING:
     from inkstand.core.agent.rewrite import Rewriter
     from inkstand.core.agent.turn import Agent
+    from inkstand.core.files.files import Files
     from inkstand.core.model.models import Models
     from inkstand.core.tools.pipeline import Pipeline
 
@@ -35,6 +37,7 @@ class Workbench:
     ) -> None:
         """`session` or `latest` resumes a session. A new, unnamed one is kept only if `saved`."""
         self.workspace = Workspace(root)
+        repair_interrupted(self.workspace.root)
         self.config = Config(self.workspace, flags)
         self.events = Events()
         self.approvals = Approvals(self.events)
@@ -62,7 +65,19 @@ class Workbench:
         pipeline = Pipeline(self.config, self.events, self.session, self.approvals)
         if self.config.settings.manuscripts.enabled:
             pipeline.add(PaperTools(self.papers).definitions())
+        if self.config.settings.files.enabled:
+            from inkstand.core.files.tools import FileTools
+
+            pipeline.add(FileTools(self.files, self.config).definitions())
         return pipeline
+
+    @cached_property
+    def files(self) -> "Files":
+        from inkstand.core.files.files import Files
+
+        files = Files(self.workspace, self.config, self.events)
+        self._closing.push_async_callback(files.close)
+        return files
 
     @cached_property
     def models(self) -> "Models":

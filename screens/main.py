@@ -32,6 +32,7 @@ class MainScreen(Screen[None]):
         key("ctrl+t", "conversation", _("Conversation"), _("Show or hide the conversation"), id="app.conversation"),
         key("question_mark,f1", "help", _("Help"), _("List every key and command"), id="app.help", show=True),
         key("4", "tab('4')", _("Manuscript"), _("Go to the Manuscript tab"), id="app.tab_manuscript"),
+        key("5", "tab('5')", _("Files"), _("Go to the Files tab"), id="app.tab_files"),
     ]
     SLASH_COMMANDS = [
         Command("model", "model", _("Choose the model")),

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @click.argument("path", required=False, type=click.Path(path_type=Path))
 @common_options
 def open_workbench(path: Path | None) -> None:
-    """Open the workbench on a folder, or with a manuscript open."""
+    """Open the workbench on a folder, or with a manuscript or a file open."""
     _show(*locate(path))
 
 
