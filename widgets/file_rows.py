@@ -14,7 +14,7 @@ from inkstand.widgets.lines import Line, Run, indent, wrap
 def row_lines(row: Row, runs: Sequence[Run], digits: int, width: int, inks: Inks, sign: str = " ") -> list[Line]:
     gutter = f"{sign}{row['line']}|{row['hash']}  ".rjust(digits + len(row["hash"]) + 4)
     style = {"-": inks.error, "+": inks.success + Style(bold=True)}.get(sign, inks.muted + Style(dim=True))
-    return indent(wrap(runs, width - len(gutter)), (gutter, style), (" " * len(gutter), inks.text))
+    return indent(wrap(runs, width - len(gutter)), (gutter, style), ("↪  ".rjust(len(gutter)), inks.faint))
 
 
 def changed_runs(difference: Difference, inks: Inks) -> tuple[list[list[Run]], list[list[Run]]]:

@@ -15,6 +15,8 @@ RECORDS_FOLDER = ".inkstand"
 SETTINGS_FILE = "inkstand.toml"
 PROTECTED_NAMES = frozenset({".git", RECORDS_FOLDER, ".venv", ".agents", SETTINGS_FILE})
 CHECKS_SUFFIX = ".checks.toml"
+DIRECTORY_KEY = "directory"
+"""Where a session keeps its working directory."""
 _GENERATED_FOLDERS = frozenset({"node_modules", "__pycache__", "site-packages", "venv", "renv"})
 
 
@@ -74,10 +76,10 @@ class Workspace:
             raise InkstandError("not_found", _("There is no folder {path}. Nothing changed.", path=path))
         self.directory = real
 
-    def walk(self, start: Path | None = None, skip: Callable[[str, bool], bool] | None = None) -> Iterator[str]:
+    def walk(self, start: Path | None = None, skip: Callable[[str], bool] | None = None) -> Iterator[str]:
         """Workspace-relative names of the user's files, shallowest first, so that a caller can stop early.
 
-        `skip` is given each name and whether it is a folder's.
+        `skip` is asked about each folder's name.
         """
         folders = deque([str(start or self.root)])
         prefix = len(str(self.root).rstrip("/")) + 1
@@ -90,10 +92,7 @@ class Workspace:
             for entry in entries:
                 if entry.name.startswith(".") or entry.name in _GENERATED_FOLDERS:
                     continue
-                name, is_folder = entry.path[prefix:], entry.is_dir(follow_symlinks=False)
-                if skip and skip(name, is_folder):
-                    continue
-                if is_folder:
+                if not entry.is_dir(follow_symlinks=False):
+                    yield entry.path[prefix:]
+                elif not (skip and skip(entry.path[prefix:])):
                     folders.append(entry.path)
-                else:
-                    yield name

@@ -22,8 +22,8 @@ HELD_BYTES = 16 << 20
 _BLOCK = 1 << 16
 _BATCH = 1 << 20
 _BOM = BOM.encode()
-_CLOCK_STEP_NS = 2_000_000_000
-"""On the coarsest file systems, two writes this close together can leave one signature."""
+_SECOND_NS = 1_000_000_000
+_TICK_NS = 30_000_000
 
 
 class Splice(NamedTuple):
@@ -104,7 +104,9 @@ class Content:
     def is_current(self) -> bool:
         if self.version is None or not self.whole or signature(self.path) != self.version:
             return False
-        if self.held and self._checked_ns - self.version[3] < _CLOCK_STEP_NS:
+        # Two writes within one step of the file system's clock can leave one signature. On some, a step is seconds.
+        changed_ns = self.version[3]
+        if self.held and self._checked_ns - changed_ns < (_TICK_NS if changed_ns % _SECOND_NS else 2 * _SECOND_NS):
             now = time.time_ns()
             with os_errors(_("Cannot read {name}", name=self.path.name)), self.path.open("rb") as file:
                 if any(file.read(len(chunk)) != chunk for chunk in self.chunks()):

@@ -68,7 +68,7 @@ class Desk:
             sizes = accumulate(len(text.encode()) + prefix for text in window.texts)
             count = len(list(takewhile(lambda size: size <= room, sizes))) or 1
             window = Window(offset, window.digests[:count], window.texts[:count])
-        trail.read(window)
+        trail.read(window, settings.hash_length)
         return Reading(name, window.rows(settings.hash_length), trail.content)
 
     def show(self, content: Content, spans: Sequence[range]) -> list[Row]:
@@ -113,11 +113,14 @@ class Desk:
         trail.known = True
         return written
 
-    def undo(self, path: Path, author: str) -> FileWritten:
+    def undo(self, path: Path, author: str, may_remove: bool) -> FileWritten:
         trail, name = self.memory.trail(path), self._workspace.name_of(path)
         before = trail.content
         write = self.store.latest(before, name)
+        if write.created and not may_remove:
+            raise InkstandError("would_remove", _("Inkstand created {name}, so undoing that removes it.", name=name))
         removed = self._removed(before, write.hunks)
+        self.store.doubt(write.id, True)
         if write.created:
             with os_errors(_("{name} was not removed", name=name)), locked(path.parent):
                 if not before.is_current():
@@ -160,6 +163,7 @@ class Desk:
             except InkstandError:
                 self.store.drop(write)
                 raise
+            self.store.doubt(write, False)
             after = after.written(version)
             trail.advance(after, Step(step.runs, write) if step else own_step(plan.hunks, before.total, write))
         differences = self._differences(plan.hunks, removed, after, None if dry_run else trail)

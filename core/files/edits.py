@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from inkstand.core.base.diff import Hunk, hunks
 from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.i18n import _
+from inkstand.core.base.text import BOM
 from inkstand.core.files.content import Content, Splice, texts_of
 from inkstand.core.files.rows import CUT_MARK, ROW_PREFIX, Anchor
 from inkstand.core.files.steps import all_lines, comparable
@@ -128,7 +129,10 @@ def literal_plan(content: Content, old: str, new: str, replace_all: bool) -> Pla
 
 
 def whole_plan(content: Content, text: str) -> Plan:
-    splices = [Splice(0, content.size, text.encode())]
+    """Rows show neither a BOM nor CRs, so text that has none of its own gets the file's."""
+    if content.eol == "crlf" and "\r\n" not in text:
+        text = text.replace("\n", "\r\n")
+    splices = [Splice(0 if text.startswith(BOM) else content.start, content.size, text.encode())]
     after = content.spliced(splices)
     if not comparable(content, after):
         return Plan(splices, after, [Hunk(1, content.total + 1, 1, after.total + 1)])

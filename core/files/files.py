@@ -14,7 +14,8 @@ from inkstand.core.base.config import Config
 from inkstand.core.base.errors import os_errors
 from inkstand.core.base.events import Events
 from inkstand.core.base.i18n import _
-from inkstand.core.base.workspace import Workspace
+from inkstand.core.base.sessions import Session
+from inkstand.core.base.workspace import DIRECTORY_KEY, Workspace
 from inkstand.core.files.content import Content
 from inkstand.core.files.desk import Desk, Reading
 from inkstand.core.files.edits import Edit
@@ -38,10 +39,11 @@ class Found(NamedTuple):
 
 
 class Files:
-    def __init__(self, workspace: Workspace, config: Config, events: Events) -> None:
+    def __init__(self, workspace: Workspace, config: Config, session: Session, events: Events) -> None:
         self.workspace = workspace
         self.activity: deque[FileWritten | EditRefused] = deque(maxlen=_MOST_ACTIVITY)
         """This process's writes and refused edits, the latest first."""
+        self._session = session
         self._events = events
         self._desk = Desk(workspace, config)
         self._thread = ThreadPoolExecutor(1, "files")
@@ -66,9 +68,9 @@ class Files:
         real = self.workspace.resolve_for_write(path, caller)
         return await self._announced(lambda: self._desk.write(real, text, caller.name))
 
-    async def undo(self, path: str | Path, caller: Caller) -> FileWritten:
+    async def undo(self, path: str | Path, caller: Caller, *, may_remove: bool = True) -> FileWritten:
         real = self.workspace.resolve_for_write(path, caller)
-        return await self._announced(lambda: self._desk.undo(real, caller.name))
+        return await self._announced(lambda: self._desk.undo(real, caller.name, may_remove))
 
     async def latest(self, path: Path, shown: Content | None) -> Content:
         """The file as it is now, for a screen: `shown` itself if that still holds. No anchor is remembered."""
@@ -107,6 +109,10 @@ class Files:
             timer.cancel()
             search.stop.set()
 
+    def change_directory(self, path: str) -> None:
+        self.workspace.change_directory(path)
+        self._session.set(DIRECTORY_KEY, self.workspace.name_of(self.workspace.directory))
+
     def from_directory(self, name: str) -> str:
         """A workspace-relative name as a tool call would give it."""
         return os.path.relpath(self.workspace.root / name, self.workspace.directory)
@@ -131,14 +137,8 @@ class Files:
         self._thread.shutdown()
 
     def _matches(self, search: "Search", start: Path, glob: str | None) -> Iterator[tuple[Content, list[int]]]:
-        from inkstand.core.files.listing import file_names
-
         with os_errors(_("Cannot search {name}", name=start.name)):
-            contents = (
-                search.candidates(self.workspace.root, file_names(self.workspace, start, glob))
-                if start.is_dir()
-                else iter([Content.load(start)])
-            )
+            contents = search.in_folder(self.workspace, start, glob) if start.is_dir() else [Content.load(start)]
         for content in contents:
             if lines := list(islice(search.lines_in(content), MOST_MATCHES + 1)):
                 yield content, lines

@@ -2,9 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from heapq import nsmallest
+from itertools import filterfalse
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
@@ -24,9 +25,12 @@ class _Ignored:
         self._root = root
         self._rules: dict[str, _Rules] = {}
 
-    def __call__(self, name: str, is_folder: bool) -> bool:
+    def folder(self, name: str) -> bool:
+        return self.file(name, "/")
+
+    def file(self, name: str, suffix: str = "") -> bool:
         for prefix, spec in self._rules_in(name.rpartition("/")[0]):
-            if (verdict := spec.check_file(name[prefix:] + "/" * is_folder).include) is not None:
+            if (verdict := spec.check_file(name[prefix:] + suffix).include) is not None:
                 return verdict
         return False
 
@@ -48,18 +52,27 @@ def _is_pattern(line: str) -> bool:
         return False
 
 
-def file_names(workspace: Workspace, folder: Path, glob: str | None = None) -> Iterator[str]:
-    """Workspace-relative names under `folder`. `glob` is written as a line of `.gitignore` there would be."""
-    names = workspace.walk(folder, _Ignored(workspace.root))
-    if glob is None:
-        return names
+def file_names(
+    workspace: Workspace, folder: Path, glob: str | None = None, wanted: Callable[[str], bool] | None = None
+) -> Iterator[str]:
+    """Workspace-relative names under `folder`. `glob` is written as a line of `.gitignore` there would be.
+
+    `wanted` is asked before the ignore rules, which cost more than a glance at a file.
+    """
+    ignored = _Ignored(workspace.root)
+    names = workspace.walk(folder, ignored.folder)
+    if glob is not None:
+        spec, prefix = _glob(glob), 0 if folder == workspace.root else len(workspace.name_of(folder)) + 1
+        names = (name for name in names if spec.match_file(name[prefix:]))
+    return filterfalse(ignored.file, filter(wanted, names))
+
+
+def _glob(glob: str) -> GitIgnoreSpec:
     if not _is_pattern(glob := glob.removeprefix("./")):
         raise InkstandError("invalid_argument", _("{glob!r} is not a glob, such as *.py or data/**/*.csv.", glob=glob))
     choices = re.fullmatch(r"(.*)\{([^{}]*)\}(.*)", glob)
     globs = [choices[1] + choice + choices[3] for choice in choices[2].split(",")] if choices else [glob]
-    spec = GitIgnoreSpec.from_lines(filter(_is_pattern, globs))
-    prefix = 0 if folder == workspace.root else len(workspace.name_of(folder)) + 1
-    return (name for name in names if spec.match_file(name[prefix:]))
+    return GitIgnoreSpec.from_lines(filter(_is_pattern, globs))
 
 
 def entries(folder: Path) -> list[tuple[str, bool]]:

@@ -42,10 +42,8 @@ class Trail:
         self._states = [_State(Step())]
         self._disputed: set[int] = set()
         """Line numbers at which an anchor was refused for having two meanings."""
-
-    @property
-    def weight(self) -> int:
-        return sum(len(state.shown) + len(state.arrival.runs) for state in self._states)
+        self.weight = 0
+        """How many rows and runs are remembered."""
 
     def catch_up(self) -> None:
         if self.content.is_current():
@@ -59,12 +57,18 @@ class Trail:
 
     def advance(self, content: Content, step: Step) -> None:
         self.content = content
-        self._states = [*self._states[1 - _MOST_STATES :], _State(step)]
+        self._states.append(_State(step))
+        self.weight += len(step.runs)
+        if len(self._states) > _MOST_STATES:
+            self.forget_oldest()
 
     def show(self, window: Window) -> None:
-        self._states[-1].shown.update(zip(window.numbers, window.digests, strict=True))
+        shown = self._states[-1].shown
+        self.weight -= len(shown)
+        shown.update(zip(window.numbers, window.digests, strict=True))
+        self.weight += len(shown)
 
-    def read(self, window: Window) -> None:
+    def read(self, window: Window, hash_length: int) -> None:
         """A read after a refusal settles what the refused anchor means; nothing else could, among twins."""
         self.known = True
         self.show(window)
@@ -72,11 +76,13 @@ class Trail:
             self._disputed = {line for line in self._disputed if line not in window.numbers}
             for state in self._states[:-1]:
                 for line, digest in zip(window.numbers, window.digests, strict=True):
-                    if state.shown.get(line, "")[:3] == digest[:3]:
+                    if state.showed(Anchor(line, digest[:hash_length])):
                         del state.shown[line]
+                        self.weight -= 1
 
     def forget_oldest(self) -> None:
-        self._states = self._states[1:] or [_State(Step())]
+        oldest, self._states = self._states[0], self._states[1:] or [_State(Step())]
+        self.weight -= len(oldest.shown) + len(oldest.arrival.runs)
 
     def recognises(self, anchor: Anchor) -> bool:
         return any(state.showed(anchor) for state in self._states) or self._digest(anchor.line).startswith(anchor.hash)
@@ -106,8 +112,11 @@ class Trail:
                 nearby += [place] if place else []
                 unchanged = place and (intact or self._digest(place.start) == state.shown[anchor.line])
                 places.add(place if unchanged else None)
-        if not places and not self._digest(anchor.line).startswith(anchor.hash):
-            raise Stale(_("{anchor} does not match line {line}", anchor=anchor, line=anchor.line), own)
+        if not places:
+            if not self._digest(anchor.line).startswith(anchor.hash):
+                raise Stale(_("{anchor} does not match line {line}", anchor=anchor, line=anchor.line), own)
+            # From now on it names this line, and not a twin that moves into its place.
+            self.show(self.content.window(own, 1))
         if len(places) > 1 or None in places:
             # The refusal's own rows may show this anchor again, for another line.
             if len(places) > 1 or self._digest(anchor.line).startswith(anchor.hash):
@@ -157,9 +166,9 @@ class Memory:
             del self._trails[path]
         rows = held = 0
         for trail in reversed(self._trails.values()):
-            while (weight := trail.weight) and rows + weight > _MOST_ROWS:
+            while rows + trail.weight > _MOST_ROWS:
                 trail.forget_oldest()
-            rows += weight
+            rows += trail.weight
             held += trail.content.size * trail.content.held
             if held > _MOST_HELD_BYTES and trail.content.held and trail.content.version:
                 # Its anchors stay good for as long as the file is not changed from outside.

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from threading import Event
@@ -11,7 +11,10 @@ import regex
 
 from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.i18n import _
+from inkstand.core.base.text import BOM
+from inkstand.core.base.workspace import Workspace
 from inkstand.core.files.content import Content, texts_of
+from inkstand.core.files.listing import file_names
 
 _SECONDS_A_MATCH = 2.0
 _MOST_REPEATS = 1_000_000
@@ -58,28 +61,29 @@ class Search:
                     return match
         return None
 
-    def candidates(self, root: Path, names: Iterable[str]) -> Iterator[Content]:
-        """The text files that may hold a match. Links are not followed, since they can leave the workspace."""
-        for name in names:
+    def in_folder(self, workspace: Workspace, folder: Path, glob: str | None) -> Iterator[Content]:
+        """The text files that may hold a match."""
+        root = str(workspace.root)
+        for name in file_names(workspace, folder, glob, lambda name: self.stop.is_set() or self._glance(root, name)):
             if self.stop.is_set():
                 return
-            content = None
+            with suppress(InkstandError):
+                yield Content.load(workspace.root / name)
+
+    def _glance(self, root: str, name: str) -> bool:
+        """Links are not followed, since they can leave the workspace."""
+        try:
+            descriptor = os.open(f"{root}/{name}", os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
             try:
-                descriptor = os.open(f"{root}/{name}", os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
-                try:
-                    opening = os.pread(descriptor, _GLANCE_BYTES, 0)
-                finally:
-                    os.close(descriptor)
-            except OSError:
-                continue
-            if b"\0" not in opening and (len(opening) == _GLANCE_BYTES or self._may_match(opening)):
-                with suppress(InkstandError):
-                    content = Content.load(root / name)
-            if content:
-                yield content
+                opening = os.pread(descriptor, _GLANCE_BYTES, 0)
+            finally:
+                os.close(descriptor)
+        except OSError:
+            return False
+        return b"\0" not in opening and (len(opening) == _GLANCE_BYTES or self._may_match(opening))
 
     def _may_match(self, data: bytes) -> bool:
-        return self._by_line_only or self._matches(data.decode("utf-8-sig", "ignore").replace("\r\n", "\n"))
+        return self._by_line_only or self._matches(data.decode(errors="ignore").removeprefix(BOM).replace("\r\n", "\n"))
 
     def _matches(self, text: str) -> bool:
         try:

@@ -122,7 +122,7 @@ class FileTools:
     async def _directory(self, call: Call, arguments: WorkingDirectory) -> Result:
         workspace = self._files.workspace
         if arguments.cd:
-            workspace.change_directory(arguments.cd)
+            self._files.change_directory(arguments.cd)
         name = workspace.name_of(workspace.directory)
         return Result(_("Working directory: {path}", path=name), {"directory": name, "workspace": str(workspace.root)})
 

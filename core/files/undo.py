@@ -16,8 +16,8 @@ from inkstand.core.files.content import Content, Splice
 
 MIGRATIONS = (
     (
-        """CREATE TABLE writes (id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB NOT NULL, before TEXT,
-            after TEXT NOT NULL, hunks TEXT NOT NULL, exact INTEGER NOT NULL)""",
+        """CREATE TABLE writes (id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB NOT NULL, created INTEGER NOT NULL,
+            after TEXT NOT NULL, hunks TEXT NOT NULL, exact INTEGER NOT NULL, in_doubt INTEGER NOT NULL)""",
         "CREATE INDEX writes_by_path ON writes (path, id)",
         """CREATE TABLE pieces (id INTEGER PRIMARY KEY, write INTEGER NOT NULL REFERENCES writes ON DELETE CASCADE,
             start INTEGER NOT NULL, stop INTEGER NOT NULL, old BLOB NOT NULL)""",
@@ -51,14 +51,13 @@ class UndoStore:
     def record(
         self, before: Content, after: Content, splices: Sequence[Splice], hunks: Sequence[Hunk], *, exact: bool
     ) -> int:
-        """To be called before the write, so that none is ever without its record."""
+        """To be called before the write, so that none is ever without its record. It starts in doubt."""
         database, path = self.database, os.fsencode(before.path)
         back = json.dumps([(*hunk[2:], *hunk[:2]) for hunk in hunks])
-        digests = before.digest if before.version else None, after.digest
+        values = path, before.version is None, after.digest, back, exact
         with database.transaction():
-            self._drop_unwritten(before)
-            statement = "INSERT INTO writes VALUES (NULL, ?, ?, ?, ?, ?) RETURNING id"
-            write = int(database.value(statement, path, *digests, back, exact))
+            statement = "INSERT INTO writes VALUES (NULL, ?, ?, ?, ?, ?, 1) RETURNING id"
+            write = int(database.value(statement, *values))
             shift = 0
             for start, end, new in splices:
                 insert, stop = "INSERT INTO pieces VALUES (NULL, ?, ?, ?, ?)", start + shift + len(new)
@@ -72,9 +71,8 @@ class UndoStore:
 
     def latest(self, content: Content, name: str) -> Write:
         """The write that left the file as it is."""
-        self._drop_unwritten(content)
-        statement = "SELECT * FROM writes WHERE path = ? ORDER BY id DESC LIMIT 1"
-        rows = self.database.query(statement, os.fsencode(content.path))
+        statement = "SELECT * FROM writes WHERE path = ? AND (after = ? OR NOT in_doubt) ORDER BY id DESC LIMIT 1"
+        rows = self.database.query(statement, os.fsencode(content.path), content.digest)
         if not rows:
             raise InkstandError("not_found", _("Inkstand has no write to {name} left to undo.", name=name))
         if rows[0]["after"] != content.digest:
@@ -83,7 +81,7 @@ class UndoStore:
             )
             raise InkstandError("stale", message)
         hunks = [Hunk(*hunk) for hunk in json.loads(rows[0]["hunks"])]
-        return Write(rows[0]["id"], rows[0]["before"] is None, hunks, bool(rows[0]["exact"]))
+        return Write(rows[0]["id"], bool(rows[0]["created"]), hunks, bool(rows[0]["exact"]))
 
     def restored(self, write: Write, content: Content) -> Iterator[bytes]:
         """The file's bytes as they were before `write`."""
@@ -97,17 +95,13 @@ class UndoStore:
             piece = rows[-1]["id"]
         yield from content.chunks(position)
 
+    def doubt(self, write: int, in_doubt: bool) -> None:
+        """While a write is made or undone, a crash may leave either text, so only the file can tell."""
+        self.database.query("UPDATE writes SET in_doubt = ? WHERE id = ?", in_doubt, write)
+
     def drop(self, write: int) -> None:
         self.database.query("DELETE FROM writes WHERE id = ?", write)
 
     def close(self) -> None:
         if database := self.__dict__.pop("database", None):
             database.close()
-
-    def _drop_unwritten(self, content: Content) -> None:
-        """A crash can leave the record of a write that never happened, or that was already undone."""
-        latest = "SELECT max(id) FROM writes WHERE path = ?"
-        digest = content.digest if content.version else None
-        self.database.query(
-            f"DELETE FROM writes WHERE id = ({latest}) AND before IS ?", os.fsencode(content.path), digest
-        )

@@ -116,6 +116,10 @@ class FilesTab(Tab):
     def on_descendant_blur(self) -> None:
         self._arrange()
 
+    def on_line_view_moved(self, event: LineView.Moved) -> None:
+        if event.view is self.edits:
+            self.refresh_bindings()
+
     def on_line_view_chosen(self, event: LineView.Chosen) -> None:
         with guarded(self.app):
             if event.view is self.folders:
@@ -205,14 +209,27 @@ class FilesTab(Tab):
 
     def action_undo(self) -> None:
         path = self.bench.workspace.root / self._subject
-        jobs.start(self.app, lambda: self.bench.files.undo(path, PERSON))
+        jobs.start(self.app, lambda: self._undo(path))
+
+    async def _undo(self, path: Path) -> None:
+        from inkstand.screens.dialogs import confirmation
+
+        try:
+            await self.bench.files.undo(path, PERSON, may_remove=False)
+        except InkstandError as error:
+            if error.code != "would_remove":
+                raise
+            if await jobs.ask(self.app, confirmation(_("Undo"), error.message, _("Remove the file"))):
+                await self.bench.files.undo(path, PERSON)
 
     @property
     def _subject(self) -> str:
-        """The file that a key would act on."""
+        """The file whose latest write an undo would take back. An older write's card offers none."""
         if self.main is self.file:
             return self.open_name
-        return entry.name if isinstance(entry := self.edits.entry, FileWritten) else ""
+        entry = self.edits.entry
+        writes = (each for each in self.edits.entries if isinstance(each, FileWritten))
+        return entry.name if entry and entry is next((each for each in writes if each.name == entry.name), None) else ""
 
     def _after_first_frame(self) -> None:
         from inkstand.core.base.watch import Watcher

@@ -39,9 +39,9 @@ class Seen(NamedTuple):
 
 
 class World:
-    def __init__(self, file, rng, tally):
+    def __init__(self, file, rng, twins, tally):
         self.file, self.rng, self.tally, self.ids = file, rng, tally, count()
-        self.twins = rng.choice([0.5, 0.8, 1])
+        self.twins = twins
         self.lines = [self.new_line() for _ in range(rng.randint(4, 30))]
         self.seen, self.earlier, self.refused = [], [], set()
         self.came, self.went = set(), set()
@@ -137,18 +137,19 @@ class World:
 
 
 async def test_no_edit_lands_on_a_line_that_was_not_meant(root):
-    tally = Counter()
+    tallies = {twins: Counter() for twins in (0.25, 0.5, 0.8, 1)}
     async with Workbench(root, saved=False, flags={"files.hash_length": 3}) as bench:
         for seed in range(STEPS // STEPS_A_FILE):
             rng = random.Random(seed)
-            world = World(OnFile(bench, name=f"{seed}.txt"), rng, tally)
+            world = World(OnFile(bench, name=f"{seed}.txt"), rng, *rng.choice(list(tallies.items())))
             for step in rng.choices(
                 [world.read, world.edit, world.change_outside, world.undo], [3, 6, 3, 1], k=STEPS_A_FILE
             ):
                 await step()
-    landed, refused = tally["followable", "landed"], tally["followable", "stale_anchor"]
-    print(
-        f"\n{dict(tally)}\n{refused / (landed + refused):.1%} of the edits that could have been followed were refused"
-    )
-    assert tally["lost", "stale_anchor"] > STEPS / 50
-    assert refused < landed / 2
+    for twins, tally in tallies.items():
+        landed, refused = tally["followable", "landed"], tally["followable", "stale_anchor"]
+        print(
+            f"\n{twins:.0%} common lines: {refused / (landed + refused):.1%} of followable edits refused", dict(tally)
+        )
+        assert tally["lost", "stale_anchor"] > STEPS / 200
+        assert refused < landed * twins * 0.6
