@@ -32,6 +32,8 @@ def copy_sample(folder: Path) -> bool:
                 "not_empty", _("{folder} is not empty. Name a new folder for the sample.", folder=folder)
             )
         for source in filter(Path.is_file, _SAMPLE.rglob("*")):
+            if source.suffix == ".pyc":  # Installing compiles the sample script.
+                continue
             target = folder / source.relative_to(_SAMPLE)
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, target)

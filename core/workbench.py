@@ -1,7 +1,7 @@
 """Builds the core's parts and hands them to a way in."""
 
 from collections.abc import Awaitable, Callable, Mapping
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Self
 from inkstand.core.agent.conversation import Conversation
 from inkstand.core.base.atomic import repair_interrupted
 from inkstand.core.base.config import Config
+from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.events import Events
 from inkstand.core.base.sessions import Session
-from inkstand.core.base.workspace import Workspace
+from inkstand.core.base.workspace import DIRECTORY_KEY, Workspace
 from inkstand.core.paper.papers import Papers
 from inkstand.core.tools.approval import Approvals
 
@@ -45,6 +46,8 @@ class Workbench:
             self.session = Session.open(self.workspace, session, latest=latest)
         else:
             self.session = Session("unsaved", None)
+        with suppress(InkstandError):  # The folder may be gone by now.
+            self.workspace.change_directory(self.session.get(DIRECTORY_KEY) or ".")
         self.papers = Papers(self.workspace, self.session, self.events)
         self.workspace.guards.append(self.papers)
         self.choose_model: Callable[[], Awaitable[None]] | None = None
@@ -75,7 +78,7 @@ class Workbench:
     def files(self) -> "Files":
         from inkstand.core.files.files import Files
 
-        files = Files(self.workspace, self.config, self.events)
+        files = Files(self.workspace, self.config, self.session, self.events)
         self._closing.push_async_callback(files.close)
         return files
 
@@ -91,7 +94,9 @@ class Workbench:
     def agent(self) -> "Agent":
         from inkstand.core.agent.turn import Agent
 
-        return Agent(self.config, self.events, self.conversation, self.pipeline, self.models, self.papers)
+        agent = Agent(self.config, self.events, self.conversation, self.pipeline, self.models, self.papers)
+        agent.states.append(self.files.state)
+        return agent
 
     @cached_property
     def rewriter(self) -> "Rewriter":

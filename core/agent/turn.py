@@ -38,6 +38,8 @@ class Agent:
         papers: Papers,
     ) -> None:
         self.conversation = conversation
+        self.states = [papers.state]
+        """Each part's word on what a model must still know after compaction."""
         self._config = config
         self._events = events
         self._pipeline = pipeline
@@ -59,7 +61,10 @@ class Agent:
                 self._events.publish(Working(""))
 
     async def compact(self) -> None:
-        compact(self.conversation, await self._room(), self._papers.state())
+        compact(self.conversation, await self._room(), self._state())
+
+    def _state(self) -> list[str]:
+        return [line for state in self.states for line in state()]
 
     async def _ask(self, request: str, block_id: str | None) -> None:
         context = await self._models.context()
@@ -129,7 +134,7 @@ class Agent:
         while True:
             room = await self._room()
             if estimate(self.conversation.to_send()) > room:
-                compact(self.conversation, room, self._papers.state())
+                compact(self.conversation, room, self._state())
             request = await self._fixed_part()
             request["messages"] += self.conversation.to_send()
             try:
@@ -139,7 +144,7 @@ class Agent:
                     raise
                 handled.add(error.code)
                 if error.code == "context_overflow":
-                    compact(self.conversation, min(room, estimate(request["messages"][1:])), self._papers.state())
+                    compact(self.conversation, min(room, estimate(request["messages"][1:])), self._state())
                 continue
             if reply.tokens:
                 sent = estimate(request) + estimate([reply.text, reply.reasoning, *(c.arguments for c in reply.calls)])

@@ -124,6 +124,9 @@ async def test_without_colour_changes_are_spelled_out(bench, monkeypatch):
 
 
 async def test_manuscripts_can_be_switched_off(root):
-    async with Workbench(root, flags={"manuscripts.enabled": False}) as bench, running(bench) as pilot:
+    async with (
+        Workbench(root, flags={"files.enabled": False, "manuscripts.enabled": False}) as bench,
+        running(bench) as pilot,
+    ):
         await until(pilot, "Ask, or / for commands")
         assert "Manuscript" not in words_on(pilot) and "paper_open" not in bench.pipeline.tools
