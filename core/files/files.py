@@ -127,10 +127,9 @@ class Files:
             lines.append(_("Files written: {names}. Read one again before you edit it.", names=names))
         return lines
 
-    async def check_undo_store(self) -> None:
-        store = self._desk.store
-        if store.path.exists():
-            await self._at_desk(lambda: store.database.check())
+    async def undo_steps(self) -> int:
+        """How many are kept for this workspace. Damage to their store is reported."""
+        return await self._at_desk(self._desk.store.checked_count)
 
     async def close(self) -> None:
         await self._at_desk(self._desk.store.close)

@@ -102,6 +102,12 @@ class UndoStore:
     def drop(self, write: int) -> None:
         self.database.query("DELETE FROM writes WHERE id = ?", write)
 
+    def checked_count(self) -> int:
+        if not self.path.exists():
+            return 0
+        self.database.check()
+        return int(self.database.value("SELECT count(*) FROM writes"))
+
     def close(self) -> None:
         if database := self.__dict__.pop("database", None):
             database.close()

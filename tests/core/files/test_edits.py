@@ -261,6 +261,7 @@ def test_mode_and_links_survive_and_undo_works_after_a_restart(root):
     edit = {"file_path": "link", "edits": [set_line(anchor(1, "a\r\n"), "x")]}
     inkstand(root, "call", "hashline_edit", json.dumps(edit), check=True)
     assert twin.read_bytes() == b"\xef\xbb\xbfx\r\nb"
+    assert "1 undo step is kept" in inkstand(root, "doctor").stdout
     inkstand(root, "call", "file_undo", '{"file_path": "link"}', check=True)
     assert (twin.read_bytes(), real.stat().st_mode & 0o777, (root / "link").is_symlink()) == (original, 0o750, True)
 
