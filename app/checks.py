@@ -70,8 +70,10 @@ async def _records(bench: Workbench) -> Findings:
 
 async def _files(bench: Workbench) -> Findings:
     if bench.config.settings.files.enabled:
-        await bench.files.check_undo_store()
-        yield "ok", _("Writes to files can be undone.")
+        yield (
+            "ok",
+            ngettext("{count} undo step is kept.", "{count} undo steps are kept.", await bench.files.undo_steps()),
+        )
 
 
 async def _model(bench: Workbench) -> Findings:
