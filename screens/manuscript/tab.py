@@ -270,7 +270,7 @@ class ManuscriptTab(Decisions):
         elif row.kind == "model":
             self.call_later(self.app.run_action, "screen.model")
         elif row.kind != "none":
-            self.post_message(Attach(mention(row.name) + " "))
+            self.post_message(Attach(mention(self.bench.files.from_directory(row.name)) + " "))
 
     def _opened(self, review: Review | None) -> None:
         if review and review is self.review:
