@@ -276,7 +276,7 @@ class FilesTab(Tab):
                 content = await self.bench.files.latest(path, content)
             except InkstandError as error:
                 content, message = None, error.message
-            if name != self.open_name:
+            if name != self.open_name or not self.is_attached:
                 return
             cause = cause if cause and cause.name == name else None
             edit = cause if isinstance(cause, FileWritten) else self.file.edit
