@@ -28,7 +28,7 @@ class Finding(NamedTuple):
 
 async def examine(bench: Workbench) -> list[Finding]:
     findings: list[Finding] = []
-    checks = {"settings": _settings, "records": _records, "model": _model, "terminal": _terminal}
+    checks = {"settings": _settings, "records": _records, "files": _files, "model": _model, "terminal": _terminal}
     checks |= {"kernel": kernel_findings, "sandbox": sandbox_findings} if bench.config.settings.kernel.enabled else {}
     for name, check in (checks | {"servers": _servers, "skills": _skills}).items():
         try:
@@ -75,6 +75,14 @@ async def _records(bench: Workbench) -> Findings:
         yield "note", _("An interrupted write to {name} has been settled.", name=name)
     if records.offered_backup():
         yield "note", _("Earlier records were deleted. Get them back with: inkstand paper restore")
+
+
+async def _files(bench: Workbench) -> Findings:
+    if bench.config.settings.files.enabled:
+        yield (
+            "ok",
+            ngettext("{count} undo step is kept.", "{count} undo steps are kept.", await bench.files.undo_steps()),
+        )
 
 
 async def _model(bench: Workbench) -> Findings:

@@ -9,6 +9,8 @@ from inkstand.screens.capabilities.tab import CapabilitiesTab
 from inkstand.screens.conversation import ConversationPane
 from inkstand.screens.dialogs import Choice, Dialog
 from inkstand.screens.editor import Editor
+from inkstand.screens.files.finder import Finder
+from inkstand.screens.files.tab import FilesTab
 from inkstand.screens.help import Help
 from inkstand.screens.main import MainScreen
 from inkstand.screens.manuscript.tab import ManuscriptTab
@@ -24,6 +26,8 @@ _OWNERS: tuple[type[DOMNode], ...] = (
     ManuscriptTab,
     ReplTab,
     CodeInput,
+    FilesTab,
+    Finder,
     LineView,
     MainScreen,
     InkstandApp,

@@ -1,16 +1,18 @@
 """Builds the core's parts and hands them to a way in."""
 
 from collections.abc import Awaitable, Callable, Mapping
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from inkstand.core.agent.conversation import Conversation
+from inkstand.core.base.atomic import repair_interrupted
 from inkstand.core.base.config import Config
+from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.events import Events
 from inkstand.core.base.sessions import Session
-from inkstand.core.base.workspace import Workspace
+from inkstand.core.base.workspace import DIRECTORY_KEY, Workspace
 from inkstand.core.paper.papers import Papers
 from inkstand.core.tools.approval import Approvals
 
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
     from inkstand.core.agent.rewrite import Rewriter
     from inkstand.core.agent.scheduler import Scheduler
     from inkstand.core.agent.turn import Agent
+    from inkstand.core.files.files import Files
     from inkstand.core.kernel.kernel import Kernel
     from inkstand.core.model.models import Models
     from inkstand.core.tools.capabilities import Capabilities
@@ -41,6 +44,7 @@ class Workbench:
     ) -> None:
         """`session` or `latest` resumes a session. A new, unnamed one is kept only if `saved`."""
         self.workspace = Workspace(root)
+        repair_interrupted(self.workspace.root)
         self.config = Config(self.workspace, flags)
         self.events = Events()
         self.approvals = Approvals(self.events)
@@ -48,6 +52,8 @@ class Workbench:
             self.session = Session.open(self.workspace, session, latest=latest)
         else:
             self.session = Session("unsaved", None)
+        with suppress(InkstandError):  # The folder may be gone by now.
+            self.workspace.change_directory(self.session.get(DIRECTORY_KEY) or ".")
         self.papers = Papers(self.workspace, self.session, self.events)
         self.workspace.guards.append(self.papers)
         self.choose_model: Callable[[], Awaitable[None]] | None = None
@@ -74,6 +80,10 @@ class Workbench:
             from inkstand.core.kernel.tools import KernelTools
 
             pipeline.add(KernelTools(lambda: self.kernel).definitions(), "kernel")
+        if self.config.settings.files.enabled:
+            from inkstand.core.files.tools import FileTools
+
+            pipeline.add(FileTools(self.files, self.config).definitions(), "files")
         self._equip(pipeline)
         return pipeline
 
@@ -128,6 +138,14 @@ class Workbench:
         return "kernel" in self.__dict__ and self.kernel.interrupt()
 
     @cached_property
+    def files(self) -> "Files":
+        from inkstand.core.files.files import Files
+
+        files = Files(self.workspace, self.config, self.session, self.events)
+        self._closing.push_async_callback(files.close)
+        return files
+
+    @cached_property
     def models(self) -> "Models":
         from inkstand.core.model.models import Models
 
@@ -142,6 +160,7 @@ class Workbench:
         agent = Agent(self.config, self.events, self.conversation, self.pipeline, self.models, self.papers, self.prompt)
         if self.config.settings.kernel.enabled:
             agent.live_state.append(lambda: self.kernel.state())
+        agent.live_state.append(self.files.state)
         return agent
 
     @cached_property

@@ -35,6 +35,7 @@ class MainScreen(Screen[None]):
         key("f2", "settings", _("Settings"), _("Open the settings"), id="app.settings"),
         key("2", "tab('2')", _("Capabilities"), _("Go to the Capabilities tab"), id="app.tab_capabilities"),
         key("4", "tab('4')", _("Manuscript"), _("Go to the Manuscript tab"), id="app.tab_manuscript"),
+        key("5", "tab('5')", _("Files"), _("Go to the Files tab"), id="app.tab_files"),
     ]
     SLASH_COMMANDS = [
         Command("model", "model", _("Choose the model")),

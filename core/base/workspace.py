@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Protocol
 
@@ -15,6 +15,8 @@ RECORDS_FOLDER = ".inkstand"
 SETTINGS_FILE = "inkstand.toml"
 PROTECTED_NAMES = frozenset({".git", RECORDS_FOLDER, ".venv", ".agents", SETTINGS_FILE})
 CHECKS_SUFFIX = ".checks.toml"
+DIRECTORY_KEY = "directory"
+"""Where a session keeps its working directory."""
 _GENERATED_FOLDERS = frozenset({"node_modules", "__pycache__", "site-packages", "venv", "renv"})
 
 
@@ -68,8 +70,17 @@ class Workspace:
                 guard.check_model_write(real)
         return real
 
-    def walk(self, start: Path | None = None) -> Iterator[str]:
-        """Workspace-relative names of the user's files, shallowest first, so that a caller can stop early."""
+    def change_directory(self, path: str) -> None:
+        real = self.resolve(path)
+        if not os.path.isdir(real):  # noqa: PTH112 - `Path.is_dir` raises on a long name
+            raise InkstandError("not_found", _("There is no folder {path}. Nothing changed.", path=path))
+        self.directory = real
+
+    def walk(self, start: Path | None = None, skip: Callable[[str], bool] | None = None) -> Iterator[str]:
+        """Workspace-relative names of the user's files, shallowest first, so that a caller can stop early.
+
+        `skip` is asked about each folder's name.
+        """
         folders = deque([str(start or self.root)])
         prefix = len(str(self.root).rstrip("/")) + 1
         while folders:
@@ -81,7 +92,7 @@ class Workspace:
             for entry in entries:
                 if entry.name.startswith(".") or entry.name in _GENERATED_FOLDERS:
                     continue
-                if entry.is_dir(follow_symlinks=False):
-                    folders.append(entry.path)
-                else:
+                if not entry.is_dir(follow_symlinks=False):
                     yield entry.path[prefix:]
+                elif not (skip and skip(entry.path[prefix:])):
+                    folders.append(entry.path)

@@ -32,7 +32,7 @@ def offer_tools(requests: Requests, pipeline: Callable[[], Pipeline]) -> None:
         return result.data
 
     async def names(cell: Cell, nothing: object) -> list[str]:
-        return list(pipeline().tools)
+        return list(pipeline().enabled())
 
     requests.add("tool", call)
     requests.add("tool_names", names)

@@ -125,7 +125,7 @@ async def test_without_colour_changes_are_spelled_out(bench, monkeypatch):
 
 async def test_manuscripts_can_be_switched_off(root):
     async with (
-        Workbench(root, flags={"manuscripts.enabled": False, "kernel.enabled": False}) as bench,
+        Workbench(root, flags={"files.enabled": False, "manuscripts.enabled": False, "kernel.enabled": False}) as bench,
         running(bench) as pilot,
     ):
         await pilot.press("i")
