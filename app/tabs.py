@@ -4,7 +4,7 @@ from pathlib import Path
 
 from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.i18n import _
-from inkstand.core.paper.papers import is_manuscript
+from inkstand.core.paper.syntax import is_manuscript
 from inkstand.core.workbench import Workbench
 from inkstand.screens.tab import Tab, TabEntry
 
