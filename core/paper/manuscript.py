@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from inkstand.core.base.atomic import repair, signature, write_atomic
@@ -13,7 +14,7 @@ from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.events import Events
 from inkstand.core.base.i18n import _
 from inkstand.core.base.text import read_text
-from inkstand.core.base.workspace import Workspace
+from inkstand.core.base.workspace import CHECKS_SUFFIX, Workspace
 from inkstand.core.paper import delta
 from inkstand.core.paper.document import Document
 from inkstand.core.paper.history import Entry, History, Journal, Step
@@ -56,6 +57,11 @@ class Manuscript:
     def folder(self) -> Path:
         """Where the paths in its text start."""
         return (self.workspace.root / self.document.main).parent
+
+    @cached_property
+    def checks_path(self) -> Path:
+        path = self.path
+        return path / f"{path.name}{CHECKS_SUFFIX}" if path.is_dir() else path.with_suffix(CHECKS_SUFFIX)
 
     def sync(self) -> None:
         """Catch up with the disk and with other processes. Cheap when nothing has changed."""

@@ -231,7 +231,11 @@ class Papers:
             paths.append(root / self.open_name)
             if (review := self._reviews.get(root / self.open_name)) and review.history.revisions:
                 names = [*review.manuscript.document.parts, *review.references.bound]
-                paths += [*review.manuscript.sources.seen, *(root / name for name in names)]
+                paths += [
+                    review.manuscript.checks_path,
+                    *review.manuscript.sources.seen,
+                    *(root / name for name in names),
+                ]
         if self._watcher:
             self._watcher.watch(path for path in paths if path != self.workspace.root)
 

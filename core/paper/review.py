@@ -3,7 +3,7 @@
 import re
 import time
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -25,6 +25,7 @@ from inkstand.core.paper.undo import assembled, take_back
 if TYPE_CHECKING:
     from inkstand.core.paper.figures import Figures
     from inkstand.core.paper.marks import Marks
+    from inkstand.core.paper.numbers import Numbers
 
 Dropped = Collection[tuple[int, int]]
 """Word-level changes to leave out: which of a proposal's changes, and which change of words within it."""
@@ -49,7 +50,7 @@ class Review:
         self.history = manuscript.history
         self.progress = Progress(manuscript)
         self.references = References(manuscript)
-        manuscript.after_commit = self._carry_marks
+        manuscript.after_commit = self._carry_records
         self._assessed: dict[int, tuple[Proposal, Document, Assessment]] = {}
 
     @cached_property
@@ -57,6 +58,17 @@ class Review:
         from inkstand.core.paper.marks import Marks
 
         return Marks(self.manuscript)
+
+    @cached_property
+    def numbers(self) -> "Numbers":
+        from inkstand.core.paper.numbers import Numbers
+
+        return Numbers(self.manuscript)
+
+    @property
+    def has_links(self) -> bool:
+        """Cheap, so that a manuscript without checked numbers pays nothing for them."""
+        return bool(self.history.items("link")) or self.manuscript.checks_path.exists()
 
     @cached_property
     def figures(self) -> "Figures":
@@ -98,6 +110,10 @@ class Review:
             self._check_rules(proposal, assessment)
         except InkstandError as error:
             return replace(assessment, blocker=error.with_traceback(None))
+        # A damaged checks file is reported where it is used; it must not stop a review.
+        with suppress(InkstandError):
+            if self.history.items("value") and (numbers := self.numbers.contradicted(assessment.changes)):
+                return replace(assessment, evidence=assessment.evidence | {"contradicts-data": numbers})
         return assessment
 
     def propose(
@@ -181,6 +197,13 @@ class Review:
         return self.revise(
             caller, proposal_id, base_revision=base_revision, reason=reason, edits=[edit], assets=[assets], extend=True
         )
+
+    def propose_corrections(self) -> Proposal:
+        """One proposal for all the numbers that the last verification found wrong."""
+        with self.manuscript.updating():
+            edits = self.numbers.corrections(self.numbers.checks())
+            reason = _("Put the data's values in place of the wrong numbers.")
+            return self.propose(Caller(_("checked numbers")), self.manuscript.revision, reason, edits, "evidence")
 
     def texts_to_amend(self, proposal: Proposal, dropped: Dropped = ()) -> list[tuple[str, str]]:
         """Each change's block and new text. Where the block has changed since, it is today's text.
@@ -363,9 +386,11 @@ class Review:
             refuse_changed(pinned, self.manuscript.document)
         return pinned
 
-    def _carry_marks(self, before: Document) -> None:
+    def _carry_records(self, before: Document) -> None:
         if self.history.items("mark"):
             self.marks.follow_splits(before)
+        if before.parts and self.has_links:
+            self.numbers.follow(before)
 
     def _note_ids(self, annotation_ids: Sequence[str]) -> tuple[str, ...]:
         return tuple(self.marks.get(note_id).id for note_id in annotation_ids)

@@ -83,10 +83,10 @@ def find_spans(text: str, kinds: Collection[str] = EVERY_KIND, *, latex: bool = 
             yield Span(str(match.lastgroup), match.start(), match.end(), match[0])
 
 
-def blank_out(text: str, kinds: Collection[str]) -> str:
+def blank_out(text: str, kinds: Collection[str], *, latex: bool = False) -> str:
     """The text with spaces in place of these spans, so that offsets hold."""
     parts, at = [], 0
-    for span in find_spans(text, kinds):
+    for span in find_spans(text, kinds, latex=latex):
         parts += [text[at : span.start], " " * len(span.text)]
         at = span.end
     return "".join([*parts, text[at:]])

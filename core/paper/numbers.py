@@ -1,0 +1,227 @@
+"""A manuscript's checked numbers: drafting and confirming links, and what the last run said of each."""
+
+import ast
+import hashlib
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Literal
+
+from inkstand.core.base.errors import InkstandError
+from inkstand.core.base.i18n import _
+from inkstand.core.base.text import with_lf
+from inkstand.core.paper.document import Document
+from inkstand.core.paper.edits import Change, Edit
+from inkstand.core.paper.links import ChecksFile, Link, Spot, all_sentences, followed, locate, spots_in
+from inkstand.core.paper.manuscript import Manuscript
+from inkstand.core.paper.splice import apply
+
+Status = Literal["verified", "wrong", "failing", "lost", "unchecked"]
+Value = float | str
+"""What an expression gave, or why it gave nothing."""
+
+
+@dataclass(frozen=True)
+class Check:
+    id: str
+    """`C1` for the checks file's first link; `D1` for a draft."""
+    link: Link
+    spot: Spot | None
+    value: Value | None
+
+    @property
+    def is_draft(self) -> bool:
+        return self.id.startswith("D")
+
+    @property
+    def status(self) -> Status:
+        if self.spot is None:
+            return "lost"
+        if self.value is None or isinstance(self.value, str):
+            return "unchecked" if self.value is None else "failing"
+        return "verified" if self.spot.printed.agrees_with(self.value) else "wrong"
+
+    @property
+    def quote(self) -> str:
+        return self.spot.printed.text if self.spot else self.link.quote
+
+    @property
+    def correction(self) -> str | None:
+        return (
+            self.spot.printed.corrected(self.value)
+            if self.spot and self.status == "wrong" and not isinstance(self.value, str | None)
+            else None
+        )
+
+
+class Numbers:
+    def __init__(self, manuscript: Manuscript) -> None:
+        self.file = ChecksFile(manuscript.workspace.resolve(manuscript.checks_path))
+        self._manuscript = manuscript
+        self._history = manuscript.history
+        self._known: tuple[tuple[object, ...], list[Check]] = ((), [])
+
+    def checks(self) -> list[Check]:
+        """Links, then drafts, against today's text and the values of the last run. Nothing is run."""
+        (setup, links), document = self.file.read(), self._manuscript.document
+        drafts, values = self._history.items("link"), self._history.items("value")
+        key = (links, document, drafts, values, setup)
+        if len(self._known[0]) != len(key) or any(
+            a is not b and a != b for a, b in zip(key, self._known[0], strict=True)
+        ):
+            named = {f"C{number}": link for number, link in enumerate(links, 1)}
+            named |= {name: Link(**drafts[name]) for name in sorted(drafts, key=lambda name: int(name[1:]))}
+            sentences = all_sentences(document) if named else []
+            found = [
+                Check(name, link, locate(link, sentences, document.is_latex), values.get(_key(setup, link.expression)))
+                for name, link in named.items()
+            ]
+            self._known = key, found
+        return self._known[1]
+
+    def get(self, check_id: str) -> Check:
+        if found := next((check for check in self.checks() if check.id == check_id), None):
+            return found
+        raise InkstandError("not_found", _("There is no link {id}.", id=check_id))
+
+    def unlinked(self, block_id: str) -> list[Spot]:
+        document, linked = self._manuscript.document, self._linked()
+        return [
+            spot
+            for spot in spots_in(document.block(block_id), document.is_latex)
+            if (block_id, spot.printed.span) not in linked
+        ]
+
+    def spot(self, block_id: str, quote: str) -> Spot:
+        """The one number that `quote`, which may have words around it, holds."""
+        document = self._manuscript.document
+        block, pattern = document.block(block_id), r"\s+".join(map(re.escape, quote.split()))
+        places = [found.span() for found in re.finditer(pattern, with_lf(block.text))] if pattern else []
+        spots = [
+            spot
+            for spot in spots_in(block, document.is_latex)
+            if any(
+                start <= spot.printed.match.start("figure") + len(spot.printed.match["sign"] or "")
+                and spot.printed.match.end("figure") <= end
+                for start, end in places
+            )
+        ]
+        if len(spots) != 1:
+            message = _(
+                "`quote` must hold exactly one number of {id}, and holds {count}. Nothing changed. "
+                "Quote the number with a word beside it.",
+                id=block_id,
+                count=len(spots),
+            )
+            raise InkstandError("invalid_argument" if spots else "not_found", message)
+        return spots[0]
+
+    def draft(self, spot: Spot, expression: str) -> Check:
+        """Stored with the review records, and not in the checks file, until the person confirms it."""
+        with self._manuscript.updating():
+            link, drafts = self._link(spot, expression), self._history.items("link")
+            same = (check.id for check in self.checks() if check.is_draft and check.spot == spot)
+            name = next(same, f"D{max((int(name[1:]) for name in drafts), default=0) + 1}")
+            self._history.put("link", {name: asdict(link)})
+        return self.get(name)
+
+    def confirm(self, spot: Spot, expression: str) -> None:
+        """The person's action. It replaces any link or draft that the number has."""
+        with self._manuscript.updating():
+            link, same = self._link(spot, expression), [check for check in self.checks() if check.spot == spot]
+            replaced: dict[int, Link | None] = {int(check.id[1:]) - 1: link for check in same if not check.is_draft}
+            self.file.write(replaced, [] if replaced else [link])
+            self._history.put("link", {check.id: None for check in same if check.is_draft})
+
+    def confirm_draft(self, check: Check) -> None:
+        if check.spot is None:
+            raise InkstandError("stale", _("The sentence of {id} is gone.", id=check.id))
+        self.confirm(check.spot, check.link.expression)
+
+    def remove(self, check: Check) -> None:
+        with self._manuscript.updating():
+            if self.get(check.id).link != check.link:
+                raise InkstandError("stale", _("The links changed meanwhile. Nothing changed."))
+            if not check.is_draft:
+                self.file.write({int(check.id[1:]) - 1: None})
+            self._history.put("link", {check.id: None})
+
+    def set_setup(self, source: str) -> None:
+        _refuse_broken(source, "exec")
+        with self._manuscript.updating():
+            self.file.write({}, setup=source)
+            self._history.put("value", dict.fromkeys(self._history.items("value")))
+
+    def record(self, setup: str, values: Mapping[str, Value]) -> None:
+        """What each expression gave. Whatever earlier runs gave is forgotten."""
+        with self._manuscript.updating():
+            fresh = {_key(setup, expression): value for expression, value in values.items()}
+            self._history.put("value", dict.fromkeys(self._history.items("value")) | fresh)
+
+    def corrections(self, checks: Sequence[Check]) -> list[Edit]:
+        """One edit a block, that puts the data's values in place of the wrong numbers."""
+        texts: dict[str, str] = {}
+        wrong = [
+            (check.spot, check.correction) for check in checks if check.spot and check.correction and not check.is_draft
+        ]
+        for spot, correction in sorted(dict(wrong).items(), key=lambda pair: -pair[0].printed.span[0]):
+            block_id, (start, end) = spot.sentence.block_id, spot.printed.span
+            text = texts.get(block_id) or with_lf(self._manuscript.document.block(block_id).text)
+            texts[block_id] = text[:start] + correction + text[end:]
+        if not texts:
+            raise InkstandError("no_op", _("No number is known to be wrong. Verify them first."))
+        return [Edit(block_id, text) for block_id, text in texts.items()]
+
+    def contradicted(self, changes: Sequence[Change]) -> dict[str, list[str]] | None:
+        """The verified numbers that these changes would alter or remove, and what they would become."""
+        document, touched = self._manuscript.document, {change.block_id for change in changes if change.before}
+        checks = [
+            c
+            for c in self.checks()
+            if c.spot and c.spot.sentence.block_id in touched and c.status == "verified" and not c.is_draft
+        ]
+        if not checks:
+            return None
+        after = apply(document, changes)
+        sentences = all_sentences(after)
+        now = (
+            Check(c.id, c.link, locate(followed(c.link, document, after), sentences, after.is_latex), c.value)
+            for c in checks
+        )
+        broken = [(old, new) for old, new in zip(checks, now, strict=True) if new.status != "verified"]
+        return (
+            {"before": [old.quote for old, _new in broken], "after": [new.quote for _old, new in broken if new.spot]}
+            if broken
+            else None
+        )
+
+    def follow(self, before: Document) -> None:
+        """Keep each link's sentence as the text has it, so that many small edits cannot lose it."""
+        after, links = self._manuscript.document, self.file.read()[1]
+        if changed := {at: new for at, link in enumerate(links) if (new := followed(link, before, after)) != link}:
+            self.file.write({**changed})
+
+    def _linked(self) -> set[tuple[str, tuple[int, int]]]:
+        return {(check.spot.sentence.block_id, check.spot.printed.span) for check in self.checks() if check.spot}
+
+    def _link(self, spot: Spot, expression: str) -> Link:
+        _refuse_broken(expression := expression.strip(), "eval")
+        link, document = spot.link(expression), self._manuscript.document
+        if locate(link, all_sentences(document), document.is_latex) != spot:
+            message = _("That sentence has changed, or stands twice in the manuscript, so a link could not follow it.")
+            raise InkstandError("stale", message)
+        return link
+
+
+def _key(setup: str, expression: str) -> str:
+    return hashlib.sha256(f"{setup}\0{expression}".encode()).hexdigest()[:20]
+
+
+def _refuse_broken(source: str, mode: str) -> None:
+    try:
+        ast.parse(source, mode=mode)
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        what = _("one Python expression") if mode == "eval" else _("Python")
+        raise InkstandError(
+            "invalid_argument", _("That is not {what}: {reason}. Nothing changed.", what=what, reason=error)
+        ) from None
