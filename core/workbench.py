@@ -1,20 +1,23 @@
 """Builds the core's parts and hands them to a way in."""
 
-from collections.abc import Awaitable, Callable, Mapping
-from contextlib import AsyncExitStack
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager, closing
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from inkstand.core.agent.conversation import Conversation
 from inkstand.core.base.config import Config
+from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.events import Events
+from inkstand.core.base.i18n import _
 from inkstand.core.base.sessions import Session
 from inkstand.core.base.workspace import Workspace
 from inkstand.core.paper.papers import Papers
 from inkstand.core.tools.approval import Approvals
 
 if TYPE_CHECKING:
+    from inkstand.core.agent.checking import Checker
     from inkstand.core.agent.passes import Passes
     from inkstand.core.agent.prompt import Prompt
     from inkstand.core.agent.rewrite import Rewriter
@@ -61,6 +64,7 @@ class Workbench:
 
     @cached_property
     def pipeline(self) -> "Pipeline":
+        from inkstand.core.agent.check_tools import check_tools
         from inkstand.core.paper.reference_tools import ReferenceTools
         from inkstand.core.paper.tools import PaperTools
         from inkstand.core.tools.pipeline import Pipeline
@@ -69,6 +73,8 @@ class Workbench:
         if self.config.settings.manuscripts.enabled:
             pipeline.add(PaperTools(self.papers).definitions(), "paper")
             pipeline.add(ReferenceTools(self.papers).definitions(), "paper")
+            if self.config.settings.kernel.enabled:
+                pipeline.add(check_tools(self.papers, lambda: self.checker), "paper")
         self._equip(pipeline)
         return pipeline
 
@@ -133,6 +139,26 @@ class Workbench:
         from inkstand.core.agent.scheduler import Scheduler
 
         return Scheduler(self.config, self.models)
+
+    @cached_property
+    def checker(self) -> "Checker":
+        from inkstand.core.agent.checking import Checker
+
+        return Checker(self.scratch_kernel, self.approvals, lambda: self.scheduler, self.slots)
+
+    @asynccontextmanager
+    async def scratch_kernel(self) -> "AsyncIterator[Kernel]":
+        """A fresh kernel with no tools, which keeps nothing."""
+        from inkstand.core.kernel.kernel import Kernel
+
+        if not self.config.settings.kernel.enabled:
+            raise InkstandError("bad_setting", _("The kernel is switched off (kernel.enabled)."))
+        with closing(Session("scratch", None)) as session:
+            kernel = Kernel(self.workspace, self.config, Events(), session, self.approvals)
+            try:
+                yield kernel
+            finally:
+                await kernel.close()
 
     @cached_property
     def passes(self) -> "Passes":

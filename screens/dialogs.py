@@ -1,6 +1,6 @@
 """The plain questions: a line of text, or one of a few choices."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Generic, TypeVar
 
 from textual.app import ComposeResult
@@ -8,6 +8,7 @@ from textual.containers import Vertical
 from textual.screen import ModalScreen
 from textual.widgets import Input, OptionList, Static
 
+from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.i18n import _
 from inkstand.widgets.keys import KeyBar
 from inkstand.widgets.lines import literal
@@ -53,16 +54,31 @@ class Prompt(Dialog[str]):
 
     BINDINGS = [key("enter", "submit", _("OK"), _("Confirm"), id="dialog.submit", show=True, priority=True)]
 
-    def __init__(self, heading: str, text: str = "", *, suggestion: str = "", secret: bool = False) -> None:
+    def __init__(
+        self,
+        heading: str,
+        text: str = "",
+        *,
+        suggestion: str = "",
+        secret: bool = False,
+        check: Callable[[str], object] = lambda text: None,
+    ) -> None:
+        """If `check` refuses the answer, the dialog stays, so that no typing is lost."""
         super().__init__(heading, text)
         self._input = Input(placeholder=suggestion, password=secret)
         self._input.cursor_blink = False
+        self._check = check
 
     def compose_body(self) -> ComposeResult:
         yield self._input
 
     def action_submit(self) -> None:
-        self.dismiss(self._input.value.strip() or self._input.placeholder)
+        try:
+            self._check(answer := self._input.value.strip() or self._input.placeholder)
+        except InkstandError as error:
+            self.show_fault(error.message)
+        else:
+            self.dismiss(answer)
 
 
 class Choice(Dialog[T], Generic[T]):

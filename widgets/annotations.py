@@ -1,7 +1,7 @@
-"""Draws the author's notes and highlights on typeset lines."""
+"""Draws the author's notes, highlights and checked numbers on typeset lines."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rich.cells import cell_len
 from rich.segment import Segment
@@ -10,7 +10,7 @@ from rich.style import Style
 from inkstand.core.base.text import one_line
 from inkstand.core.paper.marks import Mark
 from inkstand.themes.inks import Inks
-from inkstand.widgets.lines import Line, indent, line_width, wrap
+from inkstand.widgets.lines import Line, Run, indent, line_width, wrap
 
 
 def note_lines(note: Mark, width: int, inks: Inks) -> list[Line]:
@@ -43,3 +43,22 @@ def highlighted(lines: list[Line], words: str, occurrence: int, style: Style) ->
 def _styled(line: Line, start: int, end: int, style: Style) -> Iterator[Segment]:
     for number, part in enumerate(Segment.divide(line, [start, end, line_width(line)])):
         yield from Segment.apply_style(part, post_style=style) if number == 1 else part
+
+
+def status_run(status: str, inks: Inks) -> Run:
+    signs = {
+        "verified": ("✓", inks.success),
+        "wrong": ("✗", inks.error),
+        "failing": ("!", inks.warning),
+        "lost": ("!", inks.warning),
+    }
+    return signs.get(status, ("○" if status == "unlinked" else "?", inks.muted))
+
+
+def number_lines(numbers: Sequence[tuple[str, str]], width: int, inks: Inks) -> list[Line]:
+    """Each number of a block with its status, under the block."""
+    runs: list[Run] = []
+    for status, text in numbers:
+        sign, style = status_run(status, inks)
+        runs.append((f"{sign}\u00a0{text.replace(' ', chr(0xA0))}  ", style))
+    return indent(wrap(runs, width - 4), ("  # ", inks.muted), ("    ", inks.text))

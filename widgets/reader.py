@@ -1,8 +1,10 @@
 """The manuscript as typeset prose, with pending proposals in place."""
 
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
 
+from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.i18n import _
 from inkstand.core.base.text import one_line, with_lf
 from inkstand.core.paper.blocks import Block
@@ -11,7 +13,7 @@ from inkstand.core.paper.document import EMPTY, Document
 from inkstand.core.paper.marks import Mark
 from inkstand.core.paper.proposals import Proposal
 from inkstand.core.paper.review import Review
-from inkstand.widgets.annotations import highlighted, note_lines
+from inkstand.widgets.annotations import highlighted, note_lines, number_lines
 from inkstand.widgets.card import is_flowing, proposal_card
 from inkstand.widgets.diff_lines import diff_lines
 from inkstand.widgets.inline import inline_runs
@@ -19,6 +21,9 @@ from inkstand.widgets.line_view import Place
 from inkstand.widgets.lines import Line, clip, indent, spread, wrap
 from inkstand.widgets.review_view import ReviewView
 from inkstand.widgets.typeset import source_runs, typeset, typeset_all
+
+if TYPE_CHECKING:
+    from inkstand.core.paper.numbers import Check
 
 _MARGIN = 2
 _SIGNS = {"unread": "", "reviewed": "✓", "changed": "±"}
@@ -34,6 +39,9 @@ class Reader(ReviewView):
         self.shows_since_read = False
         """Whether a block that has changed since it was reviewed shows how."""
         self._marks: dict[str, list[tuple[Mark, tuple[int, int] | None]]] = {}
+        self.checks: dict[str, list[Check]] = {}
+        """By block."""
+        self.has_wrong_numbers = False
         self._first_blocks: dict[str, str] = {}
         self.pending: dict[str, list[Proposal]] = {}
         """By block."""
@@ -69,6 +77,7 @@ class Reader(ReviewView):
         for mark in review.marks.all() if review else ():
             if mark.status == "open" and (place := mark.locate(new)):
                 self._marks.setdefault(place.block_ids[0], []).append((mark, place.span))
+        self._load_checks(review)
         several = new.parts.items() if len(new.parts) > 1 and not new.is_latex else ()
         self._first_blocks = {part.blocks[0].id: name for name, part in several if part.blocks}
         if not same:
@@ -143,9 +152,10 @@ class Reader(ReviewView):
             self.shows_since_read and review.progress.last_read.get(block.id),
             *self._marks.get(block.id, ()),
         )
+        numbers = (bool(self.checks), *self.checks.get(block.id, ()))
         if (proposal := self._shown_at(index)) is None:
-            return plain, context, marks
-        return plain, marks, block.id, proposal.number, self.picks(proposal), self.generation, self.size.height
+            return plain, context, marks, numbers
+        return plain, marks, numbers, block.id, proposal.number, self.picks(proposal), self.generation, self.size.height
 
     def draw_above(self, index: int, width: int) -> list[Line]:
         if name := self._file_opened_by(index):
@@ -155,6 +165,8 @@ class Reader(ReviewView):
     def draw(self, index: int, width: int) -> list[Line]:
         block, inks = self.document.blocks[index], self.inks
         lines = self._with_proposal(index, width - _MARGIN)
+        if numbers := self._numbers_of(block):
+            lines += number_lines(numbers, width - _MARGIN, inks)
         for mark, _span in self._marks.get(block.id, ()):
             lines += note_lines(mark, width - _MARGIN, inks) if mark.style == "note" else []
         if activity := self._activity.get(block.id):
@@ -219,6 +231,30 @@ class Reader(ReviewView):
                 )
                 lines = highlighted(lines, words, text[:start].count(quote), inks.highlights[mark.style])
         return lines
+
+    def _load_checks(self, review: Review | None) -> None:
+        self.checks, self.has_wrong_numbers = {}, False
+        with suppress(InkstandError):  # The Numbers view says what is wrong with the checks file.
+            for check in review.numbers.checks() if review and review.has_links else ():
+                if check.spot and not check.is_draft:
+                    self.checks.setdefault(check.spot.sentence.block_id, []).append(check)
+                    self.has_wrong_numbers |= check.status == "wrong"
+
+    def _numbers_of(self, block: Block) -> list[tuple[str, str]]:
+        """Shown only in a manuscript that has links."""
+        if not self.checks or block.kind in ("heading", "math", "front_matter"):
+            return []
+        from inkstand.core.paper.links import spots_in
+
+        linked = {check.spot.printed: check for check in self.checks.get(block.id, ()) if check.spot}
+        found = [(spot.printed.text, linked.get(spot.printed)) for spot in spots_in(block, self.document.is_latex)]
+        return [
+            (
+                check.status if check else "unlinked",
+                f"{text} → {check.correction}" if check and check.correction else text,
+            )
+            for text, check in found
+        ]
 
     def _prose(self, kind: str, text: str) -> str:
         library = self.review.references.loaded if self.review and kind != "front_matter" else None

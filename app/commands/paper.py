@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from inkstand.app.commands.context import common_options, locate, run, say, say_json, warn
+from inkstand.core.base.caller import PERSON
 from inkstand.core.base.i18n import _
 
 if TYPE_CHECKING:
@@ -134,6 +135,55 @@ def run_pass(file: Path, instruction: str, section: str | None) -> None:
     for block_id, why in state.skips.items():
         warn(_("{id} was skipped: {why}.", id=block_id, why=why.rstrip(".")))
     say(state.summary)
+
+
+@paper.command()
+@_file
+@click.option("--fix", is_flag=True, help=_("Also propose the data's values for the wrong numbers."))
+@click.option("--json", "as_json", is_flag=True, help=_("Print JSON."))
+@common_options
+def verify(file: Path, fix: bool, as_json: bool) -> None:
+    """Check the linked numbers, citations and cross-references. The status is 1 on any fault."""
+    root, path = locate(file, manuscript=True)
+
+    async def job(bench: "Workbench") -> int:
+        from inkstand.core.paper.verification import check_data, check_text, reference_faults
+
+        review = bench.papers.review(path)
+        checks = await bench.checker.verify(review, PERSON, drafts=False)
+        others = list(reference_faults(review))
+        faults = [*(check_text(review, check) for check in checks if check.status != "verified"), *others]
+        verified = len(checks) + len(others) - len(faults)
+        if as_json:
+            say_json({"checks": [check_data(review, check) for check in checks], "faults": faults})
+        else:
+            say(
+                "\n".join(
+                    [*faults, _("Numbers verified: {verified}. Faults: {count}.", verified=verified, count=len(faults))]
+                )
+            )
+        if fix and any(check.correction for check in checks):
+            warn(_("The corrections are proposed as {id}.", id=review.propose_corrections().id))
+        return len(faults)
+
+    if run(root, job):
+        raise click.exceptions.Exit(1)
+
+
+@paper.command()
+@_file
+@click.argument("draft_ids", metavar="ID...", nargs=-1, required=True)
+@common_options
+def confirm(file: Path, draft_ids: tuple[str, ...]) -> None:
+    """Confirm drafted links, such as D1, into the checks file."""
+
+    def confirm_each(papers: "Papers", path: Path | None) -> None:
+        numbers = papers.review(path).numbers
+        for draft in [numbers.get(draft_id) for draft_id in draft_ids]:
+            numbers.confirm_draft(draft)
+            say(f"{draft.quote} = {draft.link.expression}")
+
+    _with_papers(file, confirm_each)
 
 
 @paper.command()

@@ -89,6 +89,16 @@ EXAMPLE_EDITED = Slot(
     _("In every rewrite, as the answer to it"),
     "We used [CODE1] to sort the _seeds_ [CITE2]. Because it runs in [MATH3] time, [CODE4] can handle large samples.",
 )
+LINK = Slot(
+    "link",
+    "rewrite",
+    "guidance",
+    _("When the model drafts links for numbers"),
+    _(
+        "For a number in a paper's sentence, write one Python expression that computes it from the data, with the "
+        'names that the setup makes. Reply with a JSON object whose "expression" is that, or empty if the data cannot give it.'
+    ),
+)
 FOR_CLIENTS = Slot(
     "instructions",
     "mcp",

@@ -16,7 +16,7 @@ from inkstand.core.paper.proposals import Proposal
 from inkstand.core.paper.review import Review
 from inkstand.core.workbench import Workbench
 from inkstand.screens import jobs
-from inkstand.screens.manuscript.marking import Marking
+from inkstand.screens.manuscript.checking import Checking
 from inkstand.screens.manuscript.side_view import GoToBlock
 from inkstand.screens.manuscript.start import StartView
 from inkstand.screens.manuscript.views import SIDE_VIEWS, TITLES, ViewBar, side_view_class
@@ -36,7 +36,7 @@ _ROOM_FOR_OUTLINE = 38
 _SAVE_PLACE_SECONDS = 2
 
 
-class ManuscriptTab(Marking):
+class ManuscriptTab(Checking):
     BINDINGS = [
         key(
             "a",
@@ -68,6 +68,16 @@ class ManuscriptTab(Marking):
             id="paper.undo",
             show=True,
         ),
+        key(
+            "F",
+            "fix",
+            _("Fix numbers"),
+            _("Propose the data's values for all wrong numbers"),
+            id="paper.fix",
+            show=True,
+        ),
+        key("V", "verify", _("Verify"), _("Check the linked numbers against the data"), id="paper.verify", show=True),
+        key("number_sign", "link", _("Link"), _("Link a number to the data"), id="paper.link"),
         key("P", "pass", _("Pass"), _("Run one instruction over a section or the whole paper"), id="paper.pass"),
         key("x", "drop", _("Drop word"), _("Drop or keep the picked change of words"), id="paper.drop", show=True),
         key(
@@ -419,7 +429,13 @@ class ManuscriptTab(Marking):
 
     def _refresh_keys(self) -> None:
         # Asked for only when the answer differs, since it is the dearest part of a cursor move.
-        state = (self._content, self.subject_kind(), bool(self.review and self.reader.pending))
+        state = (
+            self._content,
+            self.subject_kind(),
+            bool(self.review and self.reader.pending),
+            self.reader.has_wrong_numbers,
+            bool(self.reader.checks),
+        )
         if state != self._keys_state:
             self._keys_state = state
             self.refresh_bindings()

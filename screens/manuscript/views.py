@@ -16,9 +16,10 @@ TITLES = {
     "history": _("History"),
     "references": _("References"),
     "figures": _("Figures"),
+    "numbers": _("Numbers"),
 }
 SIDE_VIEWS = tuple(TITLES)[2:]
-_ROOM_FOR_VIEWS = 64
+_ROOM_FOR_VIEWS = 73
 
 
 def side_view_class(name: str) -> type[SideView]:

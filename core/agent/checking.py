@@ -1,0 +1,155 @@
+"""Runs a manuscript's checked numbers against its data, and has the model draft links."""
+
+import json
+import math
+import re
+from collections.abc import Callable, Sequence
+from contextlib import AbstractAsyncContextManager
+from typing import TYPE_CHECKING
+
+from inkstand.core.agent import texts
+from inkstand.core.agent.attachments import attachments, mention
+from inkstand.core.agent.budget import page_size
+from inkstand.core.agent.scheduler import Scheduler
+from inkstand.core.base.caller import Caller
+from inkstand.core.base.errors import InkstandError
+from inkstand.core.base.i18n import _
+from inkstand.core.base.text import one_line
+from inkstand.core.paper.links import Spot
+from inkstand.core.paper.numbers import Check, Value
+from inkstand.core.paper.review import Review
+from inkstand.core.tools.approval import Approvals
+from inkstand.core.tools.repair import Malformed, parse_json
+from inkstand.core.tools.slots import Slots
+
+if TYPE_CHECKING:
+    from inkstand.core.kernel.kernel import Kernel
+
+# What it prints or returns otherwise is of no account: only a real number can verify anything.
+_EVALUATE = """\
+def __inkstand_number(value):
+    import numbers
+    value = value.item() if hasattr(value, "item") else value
+    if isinstance(value, bool) or not isinstance(value, numbers.Number):
+        raise TypeError(f"the expression gave a {type(value).__name__}, not a number")
+    return float(value)
+__import__("os").chdir(%r)
+"""
+_SCHEMA = {
+    "type": "object",
+    "properties": {"expression": {"type": "string"}},
+    "required": ["expression"],
+    "additionalProperties": False,
+}
+_UNCONFIRMED = Caller(_("the checked numbers"))
+
+
+class Checker:
+    def __init__(
+        self,
+        fresh_kernel: "Callable[[], AbstractAsyncContextManager[Kernel]]",
+        approvals: Approvals,
+        scheduler: Callable[[], Scheduler],
+        slots: Slots,
+    ) -> None:
+        self._fresh_kernel = fresh_kernel
+        self._approvals = approvals
+        self._scheduler = scheduler
+        self._slots = slots
+
+    async def verify(self, review: Review, caller: Caller, *, drafts: bool = True) -> list[Check]:
+        """Run the setup, the links and then any drafts, so that no draft can sway a link."""
+        review.manuscript.sync()
+        numbers = review.numbers
+        setup, checks = numbers.file.read()[0], [c for c in numbers.checks() if drafts or not c.is_draft]
+        expressions = list(dict.fromkeys(check.link.expression for check in checks))
+        if expressions:
+            # A draft is a model's code, whoever asks for the run.
+            runner = _UNCONFIRMED if caller.is_person and any(check.is_draft for check in checks) else caller
+            numbers.record(setup, await self._evaluate(review, setup, expressions, runner))
+        return [check for check in numbers.checks() if drafts or not check.is_draft]
+
+    async def draft_links(
+        self, review: Review, block_ids: Sequence[str], on_progress: Callable[[int, int], None]
+    ) -> list[Check]:
+        """Ask the model for an expression for each unlinked number. Nothing is run or confirmed."""
+        numbers, scheduler, workspace = review.numbers, self._scheduler(), review.manuscript.workspace
+        setup, links = numbers.file.read()
+        if not setup.strip():
+            raise InkstandError("not_found", _("Write the setup first, so that the model knows the data's names."))
+        spots = [spot for block_id in block_ids for spot in numbers.unlinked(block_id)]
+        named = (review.manuscript.folder / name for name in re.findall(r"[\"']([^\"'\n]+\.[ct]sv)[\"']", setup))
+        tables = attachments(
+            " ".join(mention(str(file)) for file in named), workspace, page_size(await scheduler.models.context())
+        )
+        system = "\n\n".join([self._slots.use(texts.LINK), *tables, _("Setup, already run:"), setup.strip()])
+        budget, done = scheduler.budget(counts_queries=False), 0
+        # The author's own links are the best examples there are.
+        shots = [
+            message
+            for link in links[:4]
+            for message in (
+                _question(link.sentence, link.quote),
+                {"role": "assistant", "content": json.dumps({"expression": link.expression})},
+            )
+        ]
+
+        async def draft(spot: Spot) -> Check | None:
+            nonlocal done
+            request = {
+                "messages": [
+                    {"role": "system", "content": system},
+                    *shots,
+                    _question(spot.sentence.text, spot.printed.text),
+                ],
+                "response_format": {"type": "json_schema", "json_schema": {"name": "link", "schema": _SCHEMA}},
+                "temperature": 0,
+                "max_tokens": 200 if (await scheduler.models.info()).is_llama_cpp else 2000,
+            }
+            reply = await scheduler.chat(request, budget)
+            on_progress(done := done + 1, len(spots))
+            try:
+                expression = parse_json(reply.text, lenient=True)["expression"]
+                # An expression that names nothing only repeats the number, and would always pass.
+                return numbers.draft(spot, expression) if re.search(r"(?<![\d.])[^\W\d]", expression) else None
+            except (Malformed, LookupError, TypeError, InkstandError):
+                return None
+
+        outcomes = await scheduler.each(spots, draft)
+        if failure := next((outcome for outcome in outcomes if isinstance(outcome, InkstandError)), None):
+            raise failure
+        return [outcome for outcome in outcomes if isinstance(outcome, Check)]
+
+    async def _evaluate(self, review: Review, setup: str, expressions: list[str], caller: Caller) -> dict[str, Value]:
+        from inkstand.core.kernel.cells import Source
+
+        async with self._fresh_kernel() as kernel:
+            request = None if caller.is_person else kernel.life.launcher.approval("\n".join([setup, *expressions]))
+            if request:
+                await self._approvals.require(caller, request)
+
+            async def run(code: str) -> tuple[str | None, str]:
+                outcome = (await kernel.run(Source(code=code), caller)).outcome
+                assert outcome
+                return outcome.value, one_line(
+                    f"{outcome.failure.type}: {outcome.failure.message}", 200
+                ) if outcome.failure else ""
+
+            for code in (_EVALUATE % str(review.manuscript.folder), setup):
+                if fault := (await run(code))[1]:
+                    return dict.fromkeys(expressions, _("the setup failed: {fault}", fault=fault))
+            return {
+                expression: _value(*await run(f"__inkstand_number((\n{expression}\n))")) for expression in expressions
+            }
+
+
+def _question(sentence: str, quote: str) -> dict[str, str]:
+    return {"role": "user", "content": _("Sentence: {sentence}\nNumber: {quote}", sentence=sentence, quote=quote)}
+
+
+def _value(shown: str | None, fault: str) -> Value:
+    try:
+        number = math.nan if fault else float(shown or "")
+    except ValueError:
+        number = math.nan
+    return number if math.isfinite(number) else fault or _("the expression gave {value}", value=one_line(str(shown)))

@@ -1,0 +1,96 @@
+"""What the keys for checked numbers do."""
+
+from collections import Counter
+
+from inkstand.core.base.caller import PERSON
+from inkstand.core.base.errors import InkstandError
+from inkstand.core.base.i18n import _, ngettext
+from inkstand.core.base.text import one_line
+from inkstand.screens import jobs
+from inkstand.screens.manuscript.marking import Marking
+
+
+class Checking(Marking):
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action not in ("link", "verify", "fix"):
+            return super().check_action(action, parameters)
+        if self.review is None or not self.bench.config.settings.kernel.enabled:
+            return False
+        if action == "link":
+            return self.content is self.reader and self.reader.count > 0
+        return self.review.has_links if action == "verify" else self.reader.has_wrong_numbers
+
+    def action_link(self) -> None:
+        jobs.start(self.app, self._link, interruptible=True)
+
+    def action_verify(self) -> None:
+        jobs.start(self.app, self._verify, interruptible=True)
+
+    def action_fix(self) -> None:
+        assert self.review
+        proposal = self.review.propose_corrections()
+        self.show(self.reader)
+        self.reader.go_to_proposal(proposal)
+
+    async def _verify(self) -> None:
+        assert self.review
+        self.report(_("verifying"))
+        try:
+            checks = await self.bench.checker.verify(self.review, PERSON)
+        finally:
+            self.report("")
+        counts = Counter(check.status for check in checks if not check.is_draft)
+        summary = ", ".join(f"{count} {status}" for status, count in counts.items()) or _("No link is confirmed yet")
+        self.say(summary + (_(". F proposes corrections.") if counts["wrong"] else "."))
+
+    async def _link(self) -> None:
+        from inkstand.core.paper.links import Spot, spots_in
+        from inkstand.screens.dialogs import Choice, Prompt
+
+        review, document = self.review, self.reader.document
+        assert review
+        block = document.blocks[self.reader.cursor]
+        choices: list[tuple[str, Spot | str]] = []
+        for spot in spots_in(block, document.is_latex):
+            (start, end), text = spot.printed.span, spot.printed.match.string
+            choices.append(
+                (
+                    f"{one_line(text[max(start - 28, 0) : start]):>28} «{spot.printed.text}» {one_line(text[end : end + 24])}",
+                    spot,
+                )
+            )
+        choices.append((_("Have the model draft links for this whole section"), "section"))
+        chosen = await jobs.ask(self.app, Choice(_("Link a number to the data"), "", choices))
+        if isinstance(chosen, str):
+            await self._draft_section()
+        elif chosen:
+            text = _("The Python expression that gives it. It can use the names that the setup makes.")
+            prompt = Prompt(
+                _("Link {quote}", quote=chosen.printed.text),
+                text,
+                check=lambda given: review.numbers.confirm(chosen, given),
+            )
+            if await jobs.ask(self.app, prompt):
+                await self._verify()
+
+    async def _draft_section(self) -> None:
+        review, document = self.review, self.reader.document
+        assert review
+        index = document.heading_index(self.reader.cursor)
+        span = document.section_span(document.outline[index].block_id) if index >= 0 else self.reader.selection
+
+        def progress(done: int, total: int) -> None:
+            self.report(_("drafting links, {done}/{total}", done=done, total=total))
+
+        try:
+            self.report(_("drafting links"))
+            drafts = await self.bench.checker.draft_links(review, [document.blocks[at].id for at in span], progress)
+        finally:
+            self.report("")
+        if not drafts:
+            raise InkstandError("no_op", _("The model drafted no usable link for this section."))
+        self.notify(
+            ngettext(
+                "{count} draft is in Numbers. V tries it.", "{count} drafts are in Numbers. V tries them.", len(drafts)
+            )
+        )

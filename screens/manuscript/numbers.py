@@ -1,0 +1,109 @@
+"""The Numbers view: every link from a number to the data, and the model's drafts of more."""
+
+from collections.abc import Hashable
+
+from inkstand.core.base.errors import InkstandError
+from inkstand.core.base.i18n import _
+from inkstand.core.base.text import one_line
+from inkstand.core.paper.numbers import Check
+from inkstand.core.paper.review import Review
+from inkstand.core.paper.verification import verdict
+from inkstand.screens.editor import Editor
+from inkstand.screens.manuscript.side_view import GoToBlock, SideView
+from inkstand.widgets.annotations import status_run
+from inkstand.widgets.highlight import highlight
+from inkstand.widgets.lines import Line, indent, wrap
+from inkstand.widgets.view import key
+
+_ORDER = ("wrong", "failing", "lost", "unchecked", "verified")
+
+
+class NumbersView(SideView):
+    BINDINGS = [
+        key("a", "confirm", _("Confirm"), _("Confirm the drafted link"), id="numbers.confirm", show=True),
+        key("r", "remove", _("Remove"), _("Remove the link or draft"), id="numbers.remove", show=True),
+        key("e", "edit", _("Edit"), _("Edit the expression, and confirm it"), id="numbers.edit", show=True),
+        key(
+            "S",
+            "setup",
+            _("Setup"),
+            _("Edit the script that runs before the expressions"),
+            id="numbers.setup",
+            show=True,
+        ),
+    ]
+    _checks: list[Check] = []
+    _fault = ""
+
+    @property
+    def count(self) -> int:
+        return len(self._checks)
+
+    def reset(self) -> None:
+        self._checks = []
+
+    def read(self, review: Review) -> None:
+        try:
+            self._checks, self._fault = (
+                sorted(review.numbers.checks(), key=lambda c: (not c.is_draft, _ORDER.index(c.status))),
+                "",
+            )
+        except InkstandError as error:
+            self._checks, self._fault = [], error.message
+
+    def text_of(self, index: int) -> str:
+        return f"{self._checks[index].link.sentence}\n{self._checks[index].link.expression}"
+
+    def identity(self, index: int) -> Hashable:
+        return self._checks[index]
+
+    def draw(self, index: int, width: int) -> list[Line]:
+        check, inks = self._checks[index], self.inks
+        draft = (_("draft · ") if check.is_draft else "", inks.key)
+        head = wrap([draft, (check.quote, inks.strong), (f" {verdict(check)}", inks.text)], width - 2)
+        sentence = check.spot.sentence.text if check.spot else ""
+        about = [
+            *(wrap([(one_line(sentence, 2 * width - 8), inks.muted)], width - 2) if sentence else ()),
+            *wrap(highlight(check.link.expression, "python", inks), width - 2),
+        ]
+        sign, style = status_run(check.status, inks)
+        return indent([*head, *about], (f"{sign} ", style), ("  ", inks.text))
+
+    def empty_message(self) -> str:
+        return self._fault or _(
+            "No number is linked to the data yet. S writes a script that loads it. Then, in the reader, "
+            "# links a number to an expression, and V checks them all."
+        )
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        check = self._checks[self.cursor] if self._checks else None
+        if action in ("confirm", "edit", "choose"):
+            return bool(check and check.spot and (check.is_draft or action != "confirm"))
+        return bool(check) if action == "remove" else super().check_action(action, parameters)
+
+    def action_choose(self) -> None:
+        if self._checks and (spot := self._checks[self.cursor].spot):
+            self.post_message(GoToBlock(spot.sentence.block_id))
+
+    def action_confirm(self) -> None:
+        self.open_review.numbers.confirm_draft(self._checks[self.cursor])
+
+    def action_remove(self) -> None:
+        check = self._checks[self.cursor]
+        self.open_review.numbers.remove(check)
+        self.say(_("Removed the link to: {expression}", expression=check.link.expression))
+
+    def action_edit(self) -> None:
+        check, numbers = self._checks[self.cursor], self.open_review.numbers
+        if spot := check.spot:
+            texts = [(one_line(spot.sentence.text), check.link.expression)]
+            self.app.push_screen(
+                Editor(_("Link {quote}", quote=check.quote), texts, lambda new: numbers.confirm(spot, new[0]))
+            )
+
+    def action_setup(self) -> None:
+        numbers = self.open_review.numbers
+        label = _("Python, run in the manuscript's folder before the expressions.")
+        self.app.push_screen(
+            Editor(_("Setup"), [(label, numbers.file.read()[0].strip())], lambda new: numbers.set_setup(new[0]))
+        )
