@@ -67,6 +67,8 @@ PURPOSES = {
     "paper_propose": "shorten rewrite grammar typo translate edit sentence paragraph",
     "paper_revise": "proposal redo stale tweak adjust earlier",
     "paper_delete": "paragraph sentence cut strike rid redundant",
+    "paper_link": "number figure statistic value tie connect data expression",
+    "paper_verify": "number statistic value match agree data recompute wrong",
     "paper_check": "proposal pending status accepted progress",
     "paper_decide": "proposal apply turn down dismiss",
     "paper_annotations": "author reviewer left",

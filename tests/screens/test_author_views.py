@@ -70,7 +70,7 @@ async def test_references(bench, root):
     open_files(bench, {"paper.md": CITING, "r.bib": BIB}, "paper.md")
     async with running(bench, "paper.md") as pilot:
         await until(pilot, "warm room (Lee 2019)")
-        await pilot.press(",", ",")
+        await pilot.press(",", ",", ",")
         await until(pilot, "Cited, but not in the bibliography 1 gone 1 place Cited 1 lee2019")
         await pilot.press("e", "down", "end", "left", "left", *"Kim", "ctrl+s")
         await until(pilot, "Cited 2")
@@ -93,7 +93,7 @@ async def test_old_and_new_figures_show_as_pictures(bench, root):
         return {tuple(part > 200 for part in s.style.color.triplet) for strip in strips for s in strip if "▀" in s.text}
 
     async with running(bench, "paper.md") as pilot:
-        await pilot.press(",", "e", *"new.pdf", "enter")
+        await pilot.press(",", ",", "e", *"new.pdf", "enter")
         await until(pilot, lambda: colours() == {(True, False, False), (False, False, True)})
         await pilot.press("G")
         await until(pilot, "No preview: bad.png cannot be shown")

@@ -9,7 +9,7 @@ from inkstand.core.workbench import Workbench
 from support.screen import text_on, until
 
 KEYS = {"reader": "jjjjjjj", "proposal": "]]]]", "changes": "]aC"}
-SIDE_KEYS = {"notes": "jjw1..", "compare": "]a]a...", "history": "]a]a....", "references": ",,", "figures": ","}
+SIDE_KEYS = {"notes": "jjw1..", "compare": "]a]a...", "history": "]a]a....", "references": ",,,", "figures": ",,"}
 
 
 @pytest.mark.parametrize("theme", ["dark", "light"])
