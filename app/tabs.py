@@ -12,7 +12,11 @@ from inkstand.screens.tab import Tab, TabEntry
 def tabs_for(bench: Workbench, path: Path | None) -> tuple[list[TabEntry], TabEntry | None]:
     settings = bench.config.settings
     tabs: list[TabEntry] = []
-    as_file = path and settings.files.enabled and not (settings.manuscripts.enabled and is_manuscript(path))
+    as_file = (
+        path
+        and settings.files.enabled
+        and not (settings.manuscripts.enabled and (is_manuscript(path) or path.is_dir()))
+    )
 
     def manuscript() -> Tab:
         from inkstand.screens.manuscript.tab import ManuscriptTab

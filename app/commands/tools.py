@@ -35,9 +35,10 @@ def call(tool: str, arguments: str, as_model: bool) -> None:
 @common_options
 def mcp(print_config: bool) -> None:
     """Serve the tools to an MCP client over stdio, through the open workbench if there is one."""
-    root = locate(None)[0]
+    root, session = locate(None)[0], click.get_current_context().meta.get("session")
     if print_config:
         arguments = ["-P", "-m", "inkstand.app.cli", "mcp", "--workspace", str(root.resolve())]
+        arguments += ["--session", session] if session else []
         entry: dict[str, object] = {"command": str(Path(sys.executable).absolute()), "args": arguments}
         # Clients pass on few variables, and without these the server would miss the settings and the workbench.
         if folders := {name: os.environ[name] for name in _FOLDER_VARIABLES if os.environ.get(name)}:
@@ -53,5 +54,4 @@ def mcp(print_config: bool) -> None:
     from inkstand.core.base.workspace import Workspace
 
     start_log()
-    session = click.get_current_context().meta.get("session")
     asyncio.run(serve_stdio(Route(Workspace(root), session, lambda: opened(root, saved=True))))

@@ -96,7 +96,8 @@ LINK = Slot(
     _("When the model drafts links for numbers"),
     _(
         "For a number in a paper's sentence, write one Python expression that computes it from the data, with the "
-        'names that the setup makes. Reply with a JSON object whose "expression" is that, or empty if the data cannot give it.'
+        'names that the setup makes. Reply with a JSON object whose "expression" is that, or empty if the '
+        "data cannot give it."
     ),
 )
 FOR_CLIENTS = Slot(
@@ -129,5 +130,6 @@ ALL = (
     EXAMPLE,
     EXAMPLE_EDITED,
     Slot("passage", "rewrite", "generated", _("In every rewrite: the text and your instruction"), dynamic=True),
+    LINK,
     FOR_CLIENTS,
 )

@@ -5,7 +5,6 @@ import fcntl
 import hashlib
 import os
 import shutil
-import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -45,7 +44,7 @@ def locked(folder: Path) -> Iterator[None]:
 def write_atomic(
     path: Path, chunks: Iterable[bytes], *, expected: Signature | None = None, new: bool = False, new_mode: int = 0o666
 ) -> Signature:
-    """Replace or create `path`, fsynced, keeping its mode, owner and links.
+    """Replace or create `path`, fsynced, keeping its mode, owner, extended attributes and links.
 
     With `expected`, the write happens only if the file still has that signature; with `new`, only if there
     is no file yet. Returns the signature of what was written.
@@ -58,7 +57,7 @@ def write_atomic(
             raise PermissionError(errno.EACCES, _("it is read-only"))
         fresh = _beside(path, "tmp")
         try:
-            _write_synced(fresh, chunks, 0o600 if old else new_mode, like=old)
+            _write_synced(fresh, chunks, 0o600 if old else new_mode, like=path if old else None)
             if (expected or new) and signature(path) != expected:
                 raise InkstandError("stale", _("{name} changed on disk just now. Nothing was written.", name=path.name))
             if old and old.st_nlink > 1:
@@ -109,15 +108,17 @@ def _beside(path: Path, role: str) -> Path:
     return path.with_name(f".inkstand-{crc32(os.fsencode(path.name)):08x}.{role}")
 
 
-def _write_synced(path: Path, chunks: Iterable[bytes], mode: int, like: os.stat_result | None = None) -> None:
+def _write_synced(path: Path, chunks: Iterable[bytes], mode: int, like: Path | None = None) -> None:
     with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
         file.writelines(chunks)
         file.flush()
         if like:
-            for owner in ((-1, like.st_gid), (like.st_uid, -1)):
+            status = like.stat()
+            for owner in ((-1, status.st_gid), (status.st_uid, -1)):
                 with suppress(PermissionError):
                     os.fchown(file.fileno(), *owner)
-            os.fchmod(file.fileno(), stat.S_IMODE(like.st_mode))
+            shutil.copystat(like, path)
+            os.utime(path)
         os.fsync(file.fileno())
 
 

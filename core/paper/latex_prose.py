@@ -279,7 +279,8 @@ def _command(name: str, source: str, at: int, depth: int) -> tuple[str, int]:
     if name in ("input", "include"):
         return f"⟨{text}⟩", at
     if re.fullmatch("(?:SI|qty|num)range", name):
-        return f"{text}–", at
+        last, at = argument(source, at)
+        return f"{text}–{_converted(last, depth)}{'' if name == 'numrange' else ' '}", at
     if name in ("footnote", "thanks"):
         return f" ({text.strip()})", at
     # The arguments of an unknown command are kept apart, as in \SI{5}{mM}.

@@ -38,6 +38,8 @@ class Link:
     expression: str
     occurrence: int = 1
     """Which of the sentence's numbers that read `quote`."""
+    gone: bool = False
+    """Its sentence was seen to go, so a sentence that is only like it is another."""
 
 
 class Sentence(NamedTuple):
@@ -79,7 +81,7 @@ def spots_in(block: Block, latex: bool) -> Iterator[Spot]:
 def locate(link: Link, sentences: Sequence[Sentence], latex: bool, *, alike: float = _ALIKE) -> Spot | None:
     """None if its sentence or its number is gone, or could be either of two."""
     same = [sentence for sentence in sentences if sentence.text == link.sentence]
-    if not same:
+    if not same and not link.gone:
         best = process.extract(words(link.sentence), [_words(s.text) for s in sentences], scorer=fuzz.ratio, limit=2)
         if not best or best[0][1] < alike or (len(best) > 1 and best[0][1] - best[1][1] < _LEAD):
             return None
@@ -130,15 +132,28 @@ def _tokens(sentence: str, latex: bool) -> list[str | tuple[str]]:
 def followed(link: Link, before: Document, after: Document) -> Link:
     """The link as it reads after a revision. Knowing its block, a sentence can be followed through more change."""
     spot = locate(link, all_sentences(before), before.is_latex)
-    block = after.find(spot.sentence.block_id) if spot else None
-    if spot is None or block is None or block.text == before.block(block.id).text:
+    if spot is None:
         return link
-    untouched = {sentence.text for sentence in sentences_in(before.block(block.id), before.is_latex)} - {
-        spot.sentence.text
-    }
-    candidates = [sentence for sentence in sentences_in(block, after.is_latex) if sentence.text not in untouched]
-    now = locate(spot.link(link.expression), candidates, after.is_latex, alike=40)
-    return now.link(link.expression) if now else link
+    old, new = before.block(spot.sentence.block_id), after.find(spot.sentence.block_id)
+    if new and new.text == old.text:
+        return link
+    link, was = spot.link(link.expression), sentences_in(old, before.is_latex)
+    untouched = {sentence.text for sentence in was} - {link.sentence}
+    candidates = [s for s in sentences_in(new, after.is_latex) if s.text not in untouched] if new else []
+    now = locate(link, candidates, after.is_latex, alike=40)
+    if now is None and len(_repeats(spot, was)) == 1 and len(kept := _repeats(spot, candidates)) == 1:
+        now = kept[0]  # Wholly reworded, around the same quantity.
+    return now.link(link.expression) if now else replace(link, gone=True)
+
+
+def _repeats(spot: Spot, sentences: Sequence[Sentence]) -> list[Spot]:
+    """Where the same number stands before the same word, which is most often its unit."""
+
+    def quantity(number: Printed) -> list[str]:
+        after = number.match.string[number.span[1] : number.span[1] + 40]
+        return [*number.text.split(), *re.findall(r"\w+", after)[:1]]
+
+    return [Spot(s, number) for s in sentences for number in s.numbers if quantity(number) == quantity(spot.printed)]
 
 
 def all_sentences(document: Document) -> list[Sentence]:
@@ -168,7 +183,8 @@ class ChecksFile:
                 ]
             except TypeError:
                 message = _(
-                    "{name}: each [[check]] needs the texts sentence, quote and expression, and nothing else but occurrence.",
+                    "{name}: each [[check]] needs the texts sentence, quote and expression. "
+                    "It may also have occurrence and gone.",
                     name=self.path.name,
                 )
                 raise InkstandError("bad_checks", message) from None
@@ -190,6 +206,7 @@ class ChecksFile:
                 del tables[position]
             else:
                 tables[position].pop("occurrence", None)
+                tables[position].pop("gone", None)
                 tables[position].update(_fields(link))
         for link in added:
             tables.append(_fields(link))
@@ -199,4 +216,5 @@ class ChecksFile:
 
 def _fields(link: Link) -> dict[str, object]:
     fields: dict[str, object] = {"sentence": link.sentence, "quote": link.quote, "expression": link.expression}
-    return fields | ({"occurrence": link.occurrence} if link.occurrence > 1 else {})
+    fields |= {"occurrence": link.occurrence} if link.occurrence > 1 else {}
+    return fields | ({"gone": True} if link.gone else {})

@@ -251,7 +251,8 @@ class Papers:
                     *(root / name for name in names),
                 ]
         if self._watcher:
-            self._watcher.watch(path for path in paths if path != self.workspace.root)
+            chapters = [self.workspace.root / self.open_name] if self.open_name else []
+            self._watcher.watch((p for p in paths if p != self.workspace.root), [p for p in chapters if p.is_dir()])
 
     def _catch_up(self) -> None:
         trouble = ""

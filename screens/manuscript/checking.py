@@ -53,12 +53,8 @@ class Checking(Marking):
         choices: list[tuple[str, Spot | str]] = []
         for spot in spots_in(block, document.is_latex):
             (start, end), text = spot.printed.span, spot.printed.match.string
-            choices.append(
-                (
-                    f"{one_line(text[max(start - 28, 0) : start]):>28} «{spot.printed.text}» {one_line(text[end : end + 24])}",
-                    spot,
-                )
-            )
+            before, after = one_line(text[max(start - 28, 0) : start]), one_line(text[end : end + 24])
+            choices.append((f"{before:>28} «{spot.printed.text}» {after}", spot))
         choices.append((_("Have the model draft links for this whole section"), "section"))
         chosen = await jobs.ask(self.app, Choice(_("Link a number to the data"), "", choices))
         if isinstance(chosen, str):

@@ -69,7 +69,7 @@ def bibliography_rows(scratch):
     (folder / "paper.md").write_text("---\nbibliography: r.bib\n---\n\nSee [@key9999].\n\n" + manubot(1))
     with Terminal([INKSTAND, "paper.md"], folder) as terminal:
         terminal.wait_for("See")
-        terminal.press(",,")
+        terminal.press(",,,")
         waits, loaded = [], None
         while loaded is None:
             start = time.perf_counter()

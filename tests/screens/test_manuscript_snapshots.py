@@ -6,6 +6,8 @@ import pytest
 from inkstand.app.demo import PAPER, add_sample_proposals, copy_sample
 from inkstand.app.terminal import InkstandApp
 from inkstand.core.workbench import Workbench
+from support.kernels import needs_sandbox
+from support.model_server import passage, rewrites, says
 from support.screen import text_on, until
 
 KEYS = {"reader": "jjjjjjj", "proposal": "]]]]", "changes": "]aC"}
@@ -28,16 +30,49 @@ def test_view(snap_compare, root, view, size, theme, monkeypatch):
     assert picture_matches(snap_compare, root, SIDE_KEYS[view], size, theme)
 
 
-def picture_matches(snap_compare, root, keys, size, theme):
+@needs_sandbox
+@pytest.mark.parametrize("view", {"marked": "jjjjj", "listed": ","}.items(), ids=lambda view: view[0])
+def test_checked_numbers(snap_compare, root, view):
+    async def verify(pilot):
+        table = root / "data/plots.csv"
+        table.write_text(table.read_text().replace("hedge,2.", "hedge,4.", 1))
+        await pilot.press("V")
+        await until(pilot, "F proposes corrections")
+        await pilot.press(*view[1])
+
+    assert picture_matches(snap_compare, root, "", (140, 40), "dark", verify)
+
+
+def test_running_pass(snap_compare, root, server):
+    def shortens(request):
+        return rewrites(passage(request).replace(" very ", " ").replace(" the ", " our ", 1))
+
+    async def start(pilot):
+        server.will(shortens, shortens, says("", finish=None, hang=True))
+        await pilot.press("P", "enter")
+        await until(pilot, "Over what?")
+        await pilot.press("j", "enter")
+        await until(pilot, lambda: len(server.requests) == 3 and "2/" in text_on(pilot))
+
+    flags = {"model.url": server.url, "model.name": "scripted", "rlm.concurrency": 1}
+    assert picture_matches(snap_compare, root, "jjj", (140, 40), "dark", start, flags)
+
+
+def picture_matches(snap_compare, root, keys, size, theme, then=None, flags=None):
     copy_sample(root)
-    bench = Workbench(root, flags={"interface.theme": theme})
+    bench = Workbench(root, flags={"interface.theme": theme} | (flags or {}))
     asyncio.run(add_sample_proposals(bench))
 
     async def press(pilot):
         await until(pilot, lambda: bench.papers.review().references.loaded)
         await pilot.press(*keys)
         await until(pilot, lambda: "Loading" not in text_on(pilot))
+        if then:
+            await then(pilot)
 
-    matches = snap_compare(InkstandApp(bench, root / PAPER), terminal_size=size, run_before=press)
-    asyncio.run(bench.close())
-    return matches
+    class Closing(InkstandApp):
+        async def run_async(self, **options):
+            async with bench:
+                return await super().run_async(**options)
+
+    return snap_compare(Closing(bench, root / PAPER), terminal_size=size, run_before=press)

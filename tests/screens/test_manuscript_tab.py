@@ -123,6 +123,15 @@ async def test_an_outside_change_shows_at_once_and_can_be_reverted(bench, review
     assert on_disk(review) == PAPER
 
 
+async def test_a_new_chapter_in_an_open_folder_shows_at_once(bench, root):
+    (root / "book").mkdir()
+    (root / "book/1.md").write_text("The first chapter.\n")
+    async with running(bench, "book") as pilot:
+        await until(pilot, "The first chapter.")
+        (root / "book/2.md").write_text("The second chapter.\n")
+        await until(pilot, "The second chapter.")
+
+
 async def test_a_file_that_goes_bad_while_open_is_a_message(bench, review):
     async with running(bench, "paper.md") as pilot:
         review.manuscript.path.write_bytes(b"caf\xe9")

@@ -1,6 +1,7 @@
 """A scripted OpenAI-compatible server on a real loopback socket."""
 
 import json
+import re
 import threading
 from collections import deque
 from contextlib import suppress
@@ -53,6 +54,10 @@ def calls(name, arguments, **options):
     text = arguments if isinstance(arguments, str) else json.dumps(arguments)
     call = {"index": 0, "id": "call1", "function": {"name": name, "arguments": text}}
     return stream({"tool_calls": [call]}, **{"finish": "tool_calls"} | options)
+
+
+def passage(request):
+    return re.search(r"Passage:\n(.*)\n", request["messages"][-1]["content"])[1]
 
 
 def rewrites(text):

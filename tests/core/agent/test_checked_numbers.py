@@ -12,7 +12,10 @@ from support.papers import MODEL, block_with, inkstand, on_disk, open_files, pro
 from support.screen import running, until, words_on
 
 MARKDOWN = "# Results\n\nWe counted 1,200 cells. Of these, 25% died\n(p < 0.001). The mean was 2.50 mm.\n\nThe end.\n"
-LATEX = "\\section{Results}\nWe counted 1{,}200 cells. Of these, 25\\% died\n($p < 0.001$). The mean was $2.50$ mm.\n\nThe end.\n"
+LATEX = (
+    "\\section{Results}\nWe counted 1{,}200 cells. Of these, 25\\% died\n"
+    "($p < 0.001$). The mean was $2.50$ mm.\n\nThe end.\n"
+)
 DATA = {"n": 1200, "died": 0.25, "p": 0.0002, "mean": 2.5}
 SETUP = "import json\nd = json.load(open('d.json'))"
 
@@ -62,6 +65,15 @@ async def test_a_link_follows_its_sentence_and_a_change_to_a_verified_number_is_
     assert "On average the cells were 2.50 mm in width." in review.numbers.file.path.read_text()
     for edit, after in ((swap("b2", "2.50", "2.70"), ["2.70"]), (swap("b2", "We counted 1,200 cells. ", ""), [])):
         assert review.assess(propose(review, edit)).evidence["contradicts-data"]["after"] == after
+    assert await statuses(bench, review) == ["verified"] * 4
+
+
+async def test_a_deleted_sentence_is_not_taken_for_one_like_it(bench):
+    review = linked(bench)
+    review.accept(propose(review, swap("b3", "The end.", "The median was 2.50 mm.")).id)
+    review.accept(propose(review, swap("b2", " The mean was 2.50 mm.", "")).id)
+    assert await statuses(bench, review) == ["verified"] * 3 + ["lost"]
+    review.accept(propose(review, swap("b3", "The median", "The mean was 2.50 mm. The median")).id)
     assert await statuses(bench, review) == ["verified"] * 4
 
 

@@ -1,5 +1,4 @@
 import asyncio
-import re
 import signal
 import subprocess
 import threading
@@ -9,7 +8,7 @@ import pytest
 from inkstand.core.paper.manuscript import ManuscriptChanged
 from inkstand.core.paper.marks import Target
 from inkstand.core.workbench import Workbench
-from support.model_server import as_json, rewrites, says
+from support.model_server import as_json, passage, rewrites, says
 from support.papers import INKSTAND, inkstand, next_event, open_paper, refused
 
 PAPER = (
@@ -18,10 +17,6 @@ PAPER = (
     "$$x$$\n\n## Two\n\nThen teh 5 cells.\n\nAnd teh locked one.\n\n# References\n\nLee wrote teh book.\n"
 )
 LONG = "\n\n".join(f"Here is teh paragraph {'x' * number}." for number in range(1, 21))
-
-
-def passage(request):
-    return re.search(r"Passage:\n(.*)\n", request["messages"][-1]["content"])[1]
 
 
 def corrects(request):

@@ -21,6 +21,17 @@ def test_mode_and_links_survive(root):
     assert sorted(os.listdir(root)) == ["link", "real", "twin"]
 
 
+def test_extended_attributes_survive_and_the_time_moves_on(root):
+    (path := root / "a").write_bytes(b"old")
+    try:
+        os.setxattr(path, "user.tag", b"red")
+    except (AttributeError, OSError):
+        pytest.skip("no extended attributes here")
+    os.utime(path, (1, 1))
+    write_atomic(path, [b"new"])
+    assert os.getxattr(path, "user.tag") == b"red" and path.stat().st_mtime > 1
+
+
 def test_a_save_by_somebody_else_is_not_overwritten(root):
     path = root / "a"
     path.write_bytes(b"old")

@@ -60,12 +60,11 @@ def pandoc(*arguments, text=None):
 def test_docx_gives_the_new_text_when_accepted_and_the_old_when_rejected(review, root, bench):
     export(review, "docx", root / "out.docx")
     for choice, source in (("accept", new_text(review)), ("reject", OLD)):
-        export(open_paper(bench, source, f"{choice}.md"), "docx", root / "plain.docx")
+        export(open_paper(bench, source, f"{choice}.md"), "docx", plain := root / f"{choice}.docx")
         tracked = pandoc(f"--track-changes={choice}", root / "out.docx", "-t", "gfm")
         # Pandoc keeps the empty shell of a heading or list item whose insertion is rejected.
         lines = [
-            [line for line in text.split("\n") if line.strip("#- ")]
-            for text in (tracked, pandoc(root / "plain.docx", "-t", "gfm"))
+            [line for line in text.split("\n") if line.strip("#- ")] for text in (tracked, pandoc(plain, "-t", "gfm"))
         ]
         assert lines[0] == lines[1]
         words = [
@@ -170,7 +169,7 @@ def test_the_latex_export_compiles_and_holds_both_texts(bench, root, tmp_path):
     review.marks.add("r1", Target([block_with(review, "We saw")]), text=NOTE)
     export(review, "latex", root / "out.tex")
     marked = (root / "out.tex").read_text()
-    assert {"saw", "found", "50%"} <= set(typeset(root, marked))
+    assert {"saw", "found", "[50%"} <= set(typeset(root, marked))
     old = new = (
         TEX.replace("\\input{more}", MORE).replace("\\input{pre}", "\\usepackage{natbib}").replace("\\input{n}", "42")
     )
