@@ -1,6 +1,7 @@
 """Serves the tools over MCP. The SDK speaks the protocol; every call goes through the pipeline."""
 
 import asyncio
+import json
 from contextlib import aclosing
 from typing import Any
 
@@ -37,9 +38,11 @@ async def serve_stdio(route: Route) -> None:
     ) -> types.CallToolResult:
         client = context.session.client_params
         result = await route.call(params.name, params.arguments, client.client_info.name if client else "")
+        # A file's name may not be UTF-8, and the protocol carries nothing else.
+        text, data = json.loads(json.dumps([result.text, result.data], ensure_ascii=False).encode(errors="replace"))
         return types.CallToolResult(
-            content=[types.TextContent(text=result.text)],
-            structured_content=result.data,
+            content=[types.TextContent(text=text)],
+            structured_content=data,
             is_error=result.error_code is not None,
         )
 

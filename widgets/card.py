@@ -9,11 +9,11 @@ from rich.style import Style
 from inkstand.core.base.diff import hunks
 from inkstand.core.base.i18n import _
 from inkstand.core.base.text import one_line
+from inkstand.core.paper.assessment import Assessment
 from inkstand.core.paper.blocks import PROSE_KINDS
 from inkstand.core.paper.document import Document
 from inkstand.core.paper.edits import Change
 from inkstand.core.paper.proposals import Proposal
-from inkstand.core.paper.review import Assessment
 from inkstand.themes.inks import Inks
 from inkstand.widgets.diff_lines import change_count, diff_lines
 from inkstand.widgets.lines import Line, Run, clip, indent, line_width, wrap

@@ -15,9 +15,10 @@ from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.i18n import _
 from inkstand.core.base.text import one_line, with_lf
 from inkstand.core.model.reply import Reply
+from inkstand.core.paper.assessment import Dropped
 from inkstand.core.paper.edits import Edit
 from inkstand.core.paper.proposals import Proposal
-from inkstand.core.paper.review import Dropped, Review
+from inkstand.core.paper.review import Review
 from inkstand.core.paper.shield import Damaged, shield, with_emphasis_of
 from inkstand.core.paper.spans import find_spans
 from inkstand.core.paper.syntax import Syntax

@@ -17,6 +17,7 @@ PROTECTED_NAMES = frozenset({".git", RECORDS_FOLDER, ".venv", ".agents", SETTING
 CHECKS_SUFFIX = ".checks.toml"
 DIRECTORY_KEY = "directory"
 """Where a session keeps its working directory."""
+_LONGEST_NAME = 255
 _GENERATED_FOLDERS = frozenset({"node_modules", "__pycache__", "site-packages", "venv", "renv"})
 
 
@@ -44,6 +45,8 @@ class Workspace:
         if "\0" in str(path):
             raise InkstandError("invalid_argument", _("A path cannot hold a NUL character."))
         real = Path(os.path.realpath(self.directory / path))
+        if any(len(os.fsencode(part)) > _LONGEST_NAME for part in real.parts):
+            raise InkstandError("invalid_argument", _("A name in this path is too long for a file. Nothing changed."))
         if not real.is_relative_to(self.root):
             raise InkstandError(
                 "outside_workspace",

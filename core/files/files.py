@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from inkstand.core.base.caller import Caller
 from inkstand.core.base.config import Config
-from inkstand.core.base.errors import os_errors
+from inkstand.core.base.errors import InkstandError, os_errors
 from inkstand.core.base.events import Events
 from inkstand.core.base.i18n import _
 from inkstand.core.base.sessions import Session
@@ -66,6 +66,8 @@ class Files:
 
     async def write(self, path: str | Path, text: str, caller: Caller) -> FileWritten:
         real = self.workspace.resolve_for_write(path, caller)
+        if str(path).endswith("/"):
+            raise InkstandError("not_a_file", _("{path} names a folder. Nothing changed.", path=path))
         return await self._announced(lambda: self._desk.write(real, text, caller.name))
 
     async def undo(self, path: str | Path, caller: Caller, *, may_remove: bool = True) -> FileWritten:

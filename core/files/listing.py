@@ -62,7 +62,8 @@ def file_names(
     ignored = _Ignored(workspace.root)
     names = workspace.walk(folder, ignored.folder)
     if glob is not None:
-        spec, prefix = _glob(glob), 0 if folder == workspace.root else len(workspace.name_of(folder)) + 1
+        spec = _glob(glob.removeprefix(str(folder)) if glob.startswith(f"{folder}/") else glob)
+        prefix = 0 if folder == workspace.root else len(workspace.name_of(folder)) + 1
         names = (name for name in names if spec.match_file(name[prefix:]))
     return filterfalse(ignored.file, filter(wanted, names))
 

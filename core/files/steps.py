@@ -78,8 +78,8 @@ def compared_step(before: Content, after: Content) -> Step:
     if not comparable(before, after):
         return Step()
     old, new = all_lines(before), all_lines(after)
-    pairs = unmoved(sorted(align(old, new).items()))
     was, now = Counter(old), Counter(new)
+    pairs = _under_the_same_heads(unmoved(sorted(align(old, new).items())), old, new, now)
     runs: list[Run] = []
     for (old_lead, new_lead), members in groupby(enumerate(pairs), lambda at: (at[1][0] - at[0], at[1][1] - at[0])):
         places = [place for place, _pair in members]
@@ -89,3 +89,33 @@ def compared_step(before: Content, after: Content) -> Step:
         if at_an_end or any(was[line] == 1 == now[line] for line in old[left : left + length]):
             runs.append(Run(left + 1, right + 1, length))
     return Step(runs)
+
+
+def _under_the_same_heads(
+    pairs: list[tuple[int, int]], old: list[str], new: list[str], now: Counter[str]
+) -> list[tuple[int, int]]:
+    """Without the lines now indented under another head while theirs lives on, such as `pass` in a new function."""
+    old_heads, new_heads = _heads(old), _heads(new)
+    strayed: set[int] = set()
+    for left, right in pairs:
+        if (head := old_heads[left]) is not None:
+            other = new_heads[right]
+            if head in strayed or (now[old[head]] and (other is None or new[other] != old[head])):
+                strayed.add(left)
+    return [pair for pair in pairs if pair[0] not in strayed]
+
+
+def _heads(lines: list[str]) -> list[int | None]:
+    """For each line, the nearest one above it that is indented less."""
+    heads: list[int | None] = []
+    above: list[tuple[int, int]] = []
+    for at, line in enumerate(lines):
+        if text := line.lstrip():
+            depth = len(line) - len(text)
+            while above and above[-1][0] >= depth:
+                above.pop()
+            heads.append(above[-1][1] if above else None)
+            above.append((depth, at))
+        else:
+            heads.append(None)
+    return heads

@@ -4,7 +4,7 @@ import re
 import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -12,12 +12,13 @@ from inkstand.core.base.caller import PERSON, Caller
 from inkstand.core.base.diff import keep_changes, word_diff
 from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.i18n import _
+from inkstand.core.paper.assessment import Assessment, Dropped, assessed, edits_without, evidence_for
 from inkstand.core.paper.document import Document
 from inkstand.core.paper.edits import Change, Edit, pin, rebased, refuse_changed, resolve
 from inkstand.core.paper.history import Revision, Step
 from inkstand.core.paper.manuscript import Manuscript
 from inkstand.core.paper.progress import Progress
-from inkstand.core.paper.proposals import Assets, Evidence, Meaning, Proposal
+from inkstand.core.paper.proposals import Assets, Meaning, Proposal
 from inkstand.core.paper.references import References
 from inkstand.core.paper.splice import apply
 from inkstand.core.paper.undo import assembled, take_back
@@ -26,22 +27,6 @@ if TYPE_CHECKING:
     from inkstand.core.paper.figures import Figures
     from inkstand.core.paper.marks import Marks
     from inkstand.core.paper.numbers import Numbers
-
-Dropped = Collection[tuple[int, int]]
-"""Word-level changes to leave out: which of a proposal's changes, and which change of words within it."""
-
-
-@dataclass(frozen=True)
-class Assessment:
-    """A proposal against today's text; for a decided or blocked one, as it was last written."""
-
-    changes: tuple[Change, ...]
-    evidence: Evidence
-    blocker: InkstandError | None = None
-
-    @property
-    def flags(self) -> list[str]:
-        return list(self.evidence)
 
 
 class Review:
@@ -104,7 +89,7 @@ class Review:
         try:
             known = self._assessed.get(proposal.number)
             assessment = (
-                known[2] if known and known[0] is proposal and known[1] is document else _assess(proposal, document)
+                known[2] if known and known[0] is proposal and known[1] is document else assessed(proposal, document)
             )
             self._assessed[proposal.number] = (proposal, document, assessment)
             self._check_rules(proposal, assessment)
@@ -414,7 +399,7 @@ class Review:
         draft = replace(
             draft, edits=tuple(edits), assets=tuple(a for a in draft.assets if a.new.rpartition("/")[2] in texts)
         )
-        assessment = _assess(draft, document)
+        assessment = assessed(draft, document)
         for name in {document.file_of(change.block_id) for change in assessment.changes}:
             workspace.check_unprotected(workspace.resolve(workspace.root / name), caller)
         self._check_rules(draft, assessment)
@@ -426,26 +411,12 @@ class Review:
     def _acceptance(self, proposal: Proposal, document: Document, dropped: Dropped = ()) -> Step:
         changes = resolve(proposal.edits, document)
         if dropped:
-            changes = resolve(pin(_without(changes, dropped), document), document)
+            changes = resolve(pin(edits_without(changes, dropped), document), document)
         result = self.history.named(apply(document, changes))
-        evidence = _evidence(proposal, changes, document)
+        evidence = evidence_for(proposal, changes, document)
         self._check_rules(proposal, Assessment(tuple(changes), evidence))
         accepted = replace(proposal, status="accepted", time=time.time(), changes=tuple(changes), evidence=evidence)
         return Step(result, "accept", accepted)
-
-
-def _assess(proposal: Proposal, document: Document) -> Assessment:
-    changes = resolve(proposal.edits, document)
-    if apply(document, changes) == document:
-        raise InkstandError("no_op", _("Together, these edits would change nothing."))
-    return Assessment(tuple(changes), _evidence(proposal, changes, document))
-
-
-def _evidence(proposal: Proposal, changes: Sequence[Change], document: Document) -> Evidence:
-    # Its patterns take a while to compile, and opening a manuscript needs none of them.
-    from inkstand.core.paper.flags import find_evidence
-
-    return find_evidence(changes, document, proposal.evidence if tuple(changes) == proposal.changes else None)
 
 
 def _supersedes(new: Edit, old: Edit) -> bool:
@@ -456,18 +427,6 @@ def _supersedes(new: Edit, old: Edit) -> bool:
 def _is_no_op(change: Change, text: str, base: Document) -> bool:
     block = base.find(change.block_id)
     return block is None or text.split() == (block.text if change.operation == "replace" else "").split()
-
-
-def _without(changes: Sequence[Change], dropped: Dropped) -> list[Edit]:
-    edits: list[Edit] = []
-    for index, change in enumerate(changes):
-        pieces = word_diff(change.before, change.after)
-        numbers = {number for which, number in dropped if which == index}
-        if not numbers or len(numbers) < sum(piece.changed for piece in pieces):
-            edits.append(Edit(change.block_id, keep_changes(pieces, numbers), change.operation))
-    if not edits:
-        raise InkstandError("no_op", _("Every change is dropped, so there is nothing to accept."))
-    return edits
 
 
 @contextmanager

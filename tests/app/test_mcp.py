@@ -2,6 +2,7 @@ import asyncio
 import json
 import socket
 import stat
+import sys
 from asyncio.subprocess import PIPE
 from contextlib import aclosing, asynccontextmanager
 
@@ -79,6 +80,15 @@ async def test_alone_it_runs_its_own_core_and_cannot_accept(root):
         await mcp.call_tool("paper_propose", PROPOSE)
         refused = await mcp.call_tool("paper_decide", ACCEPT)
         assert (refused.is_error, refused.structured_content["error"]["code"]) == (True, "needs_approval")
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="such a name cannot be made here")
+async def test_a_name_that_is_not_utf8_does_not_end_the_server(root):
+    (root / "caf\udce9.txt").write_text("text")
+    async with client(root) as mcp:
+        assert "caf?.txt" in str((await mcp.call_tool("list_files", {})).structured_content)
+        found = await mcp.call_tool("list_files", {"glob": f"{root}/*.md"})
+        assert "paper.md" in found.content[0].text
 
 
 async def test_a_stateless_client_hears_that_a_tool_has_closed(bench, root):

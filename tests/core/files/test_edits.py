@@ -237,6 +237,12 @@ async def test_write_overwrites_only_what_was_read_as_it_is(bench):
     assert ((await file.call("file_undo")).error_code, file.text) == ("stale", "theirs")
 
 
+@pytest.mark.parametrize("name", ["x" * 300, "new/"], ids=["long", "folder"])
+async def test_a_name_that_no_file_can_have_is_refused(bench, root, name):
+    result = await OnFile(bench, name=name).call("write", content="text")
+    assert result.error_code not in (None, "internal_error") and not (root / "new").exists()
+
+
 async def test_overwriting_keeps_what_rows_do_not_show(bench):
     file = OnFile(bench, "\ufeffa\r\n")
     await file.read()

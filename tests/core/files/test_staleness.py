@@ -121,3 +121,20 @@ async def test_of_concurrent_edits_both_land_or_one_is_refused(bench, root):
     assert {result.error_code for result in results} <= {None, "stale"}
     expected = [str(line) if result.error_code else "new" for line, result in zip(at, results, strict=True)]
     assert files[0].text.split() == expected
+
+
+@pytest.mark.parametrize(
+    ("now", "lands"),
+    [
+        ("def save():\n    if x:\n        pass\ndef load():\n    return 1\n", False),
+        ("def load():\n    return 1\ndef save():\n    if x:\n        pass\n", False),
+        ("def renamed():\n    if x:\n        pass\n", True),
+        ("def load():\n    go()\n    if x:\n        pass\n", True),
+    ],
+)
+async def test_a_line_is_not_followed_into_another_function(bench, now, lands):
+    file = OnFile(bench, "def load():\n    if x:\n        pass\n")
+    anchors = await file.read()
+    file.text = now
+    result = await file.edit(set_line(anchors[3], "        done"))
+    assert (result.error_code, file.text) == ((None, now.replace("pass", "done")) if lands else ("stale_anchor", now))

@@ -1,0 +1,54 @@
+"""What a proposal would do to today's text, and the evidence for its flags."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from inkstand.core.base.diff import keep_changes, word_diff
+from inkstand.core.base.errors import InkstandError
+from inkstand.core.base.i18n import _
+from inkstand.core.paper.document import Document
+from inkstand.core.paper.edits import Change, Edit, resolve
+from inkstand.core.paper.proposals import Evidence, Proposal
+from inkstand.core.paper.splice import apply
+
+Dropped = Collection[tuple[int, int]]
+"""Word-level changes to leave out: which of a proposal's changes, and which change of words within it."""
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """A proposal against today's text; for a decided or blocked one, as it was last written."""
+
+    changes: tuple[Change, ...]
+    evidence: Evidence
+    blocker: InkstandError | None = None
+
+    @property
+    def flags(self) -> list[str]:
+        return list(self.evidence)
+
+
+def assessed(proposal: Proposal, document: Document) -> Assessment:
+    changes = resolve(proposal.edits, document)
+    if apply(document, changes) == document:
+        raise InkstandError("no_op", _("Together, these edits would change nothing."))
+    return Assessment(tuple(changes), evidence_for(proposal, changes, document))
+
+
+def evidence_for(proposal: Proposal, changes: Sequence[Change], document: Document) -> Evidence:
+    # Its patterns take a while to compile, and opening a manuscript needs none of them.
+    from inkstand.core.paper.flags import find_evidence
+
+    return find_evidence(changes, document, proposal.evidence if tuple(changes) == proposal.changes else None)
+
+
+def edits_without(changes: Sequence[Change], dropped: Dropped) -> list[Edit]:
+    edits: list[Edit] = []
+    for index, change in enumerate(changes):
+        pieces = word_diff(change.before, change.after)
+        numbers = {number for which, number in dropped if which == index}
+        if not numbers or len(numbers) < sum(piece.changed for piece in pieces):
+            edits.append(Edit(change.block_id, keep_changes(pieces, numbers), change.operation))
+    if not edits:
+        raise InkstandError("no_op", _("Every change is dropped, so there is nothing to accept."))
+    return edits
