@@ -71,7 +71,11 @@ def key_to_frame(which, folder, arguments, prepare):
     return quantiles(times, n=20)[-1]
 
 
-def start_reply(terminal):
+def start_cell_and_reply(terminal):
+    for keys in ("1", "c", "import time; [(print(n), time.sleep(0.05)) for n in range(1000)]", "\r", "\x1b", "4"):
+        terminal.press(keys)
+        terminal.drain(0.5)
+    terminal.wait_for("busy")
     terminal.press("i")
     terminal.drain(0.5)
     terminal.press("Go on.\r")
@@ -106,10 +110,10 @@ def rows(scratch):
     server = ModelServer()
     words = [word + " " for word in text[20_000:40_000].split(" ")]
     server.will(stream(*({"content": word} for word in words), pace=1 / REPLY_WORDS_PER_SECOND))
-    ours = key_to_frame("ours", scratch, ["paper.md", "--set", f"model.url={server.url}"], start_reply)
+    ours = key_to_frame("ours", scratch, ["paper.md", "--set", f"model.url={server.url}"], start_cell_and_reply)
     server.close()
     theirs = key_to_frame("peer", scratch, ["paper.md"], lambda terminal: None)
-    yield Row("Key to frame, p95: 500 proposals, a reply streaming", "ms", ours, theirs, 2)
+    yield Row("Key to frame, p95: 500 proposals, a cell and a reply running", "ms", ours, theirs, 2)
 
     (scratch / "huge.md").write_text(manubot(40))
     proposing, accepting, _checking, undoing = asyncio.run(in_the_core(scratch, "huge.md", 0))
