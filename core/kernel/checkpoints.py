@@ -146,7 +146,7 @@ class Checkpoints:
         def stream() -> None:
             link.settimeout(SILENCE_SECONDS)
             with link, suppress(OSError):
-                link.sendall(frame({"parts": manifest.parts, "names": manifest.names}))
+                link.sendall(frame({"parts": manifest.parts}))
                 for digest, size in manifest.parts:
                     with (self._folder / digest).open("rb") as file:
                         if link.sendfile(file, count=size or None) != size:

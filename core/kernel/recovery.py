@@ -55,7 +55,8 @@ class Recovery:
     def loss(self, name: str) -> str:
         """Why a name would not survive a restart, as the latest checkpoint found; empty if it would."""
         manifest = self.checkpoints.all[-1].manifest if self.checkpoints.all else None
-        return self.trouble or (manifest.lost.get(name) or manifest.holed.get(name, "") if manifest else "")
+        losses = (manifest.lost, manifest.holed, manifest.detached) if manifest else ()
+        return self.trouble or next((each[name] for each in losses if name in each), "")
 
     def expect(self, process: Process, name: str | None) -> asyncio.Task[Checkpoint]:
         """Store the checkpoint that the worker is about to send."""
@@ -121,10 +122,14 @@ class Recovery:
         ]
         if manifest.lost:
             said.append(_("These could not be kept: {names}.", names=_with_reasons(manifest.lost)))
-        if manifest.holed:
+        if holed := {name: why for name, why in manifest.holed.items() if name not in restored.lost}:
+            said.append(_("These now hold None in place of a live object: {names}.", names=_with_reasons(holed)))
+        if detached := [name for name in manifest.detached if name not in restored.lost]:
             said.append(
-                _("These now hold None in place of a live object: {names}.", names=_with_reasons(manifest.holed))
+                _("These memory maps no longer write to their files; open them again: {names}.", names=listed(detached))
             )
+        if restored.left:
+            said.append(_("The kernel is in the working directory again, not in {path}.", path=restored.left))
         if restored.lost:
             said.append(_("These would not load: {names}.", names=_with_reasons(restored.lost)))
             said.append(self.set_aside(checkpoint))

@@ -63,6 +63,8 @@ class Report(BaseModel):
     failure: Failure | None = None
     closing: tuple[int, Text] | None = None
     rebound: tuple[Text, ...] = ()
+    unseen: tuple[Text, ...] = ()
+    """Modules whose `import *` cannot be checked for rebinding."""
     reassigned: tuple[Text, ...] = ()
     unawaited: tuple[Text, ...] = ()
     displays: tuple[Display, ...] = ()
@@ -78,13 +80,17 @@ class Manifest(BaseModel):
     names: list[Text] = []
     lost: dict[Text, Text] = {}
     holed: dict[Text, Text] = {}
-    """Names that are kept with None in place of a file, socket or generator inside them."""
+    """Names that are kept with None in place of something inside them that cannot be, such as a file."""
+    detached: dict[Text, Text] = {}
+    """Names that hold a memory map through which they will no longer write."""
 
 
 class Restored(BaseModel):
     damaged: str | None = None
     lost: dict[Text, Text] = {}
     vanished: list[Text] = []
+    left: Text = ""
+    """The directory that a cell had changed to, if the kernel is not there again."""
 
 
 class Variable(NamedTuple):

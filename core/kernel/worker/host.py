@@ -51,7 +51,7 @@ class Host:
         self._numbers = count()
         self._waiting: dict[int, Future[Any]] = {}
         self._made: list[Any] = []
-        self._directory = ""
+        self.directory = ""
         os.register_at_fork(after_in_child=self._let_go)
 
     def on_interrupt(self, *_: object) -> None:
@@ -89,8 +89,8 @@ class Host:
 
     def follow(self, directory: str) -> None:
         """A cell's own chdir holds until the session's directory changes."""
-        if directory != self._directory:
-            self._directory = directory
+        if directory != self.directory:
+            self.directory = directory
             with suppress(OSError):
                 os.chdir(directory)
 

@@ -2,25 +2,23 @@
 
 from __future__ import annotations
 
-import _io
+import gc
 import io
 import pickle
-import socket
 import sys
 import types
 from collections.abc import Callable, Iterable
-from functools import lru_cache
 from importlib.util import module_from_spec, spec_from_file_location
 from typing import Any
 
+from . import reducers
+from .host import Host
 from .namespace import Namespace
-from .previews import kind_of
 
 _CLOUDPICKLE = "_inkstand_cloudpickle"
 _APART_FROM = 1 << 18
 """A buffer of this many bytes is stored apart, by its hash, so that it is written only when it has changed."""
-_LIVE = (_io._IOBase, socket.socket, types.GeneratorType, types.CoroutineType, types.AsyncGeneratorType)
-_CACHED_FUNCTION = type(lru_cache(len))
+_NOT_SEARCHED = (str, int, float, bytes, type, types.ModuleType, types.FunctionType, types.FrameType)
 
 
 def load_cloudpickle(path: str) -> Any:
@@ -36,12 +34,12 @@ def _live_names() -> dict[str, Any]:
     return vars(sys.modules["__main__"])
 
 
+def _live_host() -> Any:
+    return _reserved("tools")._host
+
+
 def _reserved(name: str) -> Any:
     return _live_names()[name]
-
-
-def _cached(function: Any, parameters: dict[str, Any]) -> Any:
-    return lru_cache(**parameters)(function)
 
 
 class _LiveNames:
@@ -49,21 +47,92 @@ class _LiveNames:
         return _live_names, ()
 
 
-def _pickler(cloudpickle: Any, namespace: Namespace, file: Any, buffers: list[Any], dropped: list[str]) -> Any:
+class _Marked:
+    """Objects that will not come back as they are, each with the reason."""
+
+    def __init__(self) -> None:
+        self.reasons: dict[int, str] = {}
+        self._kept_alive: list[Any] = []
+        self._newest = ""
+        self._clean: set[int] = set()
+
+    def add(self, value: object, reason: str) -> None:
+        self.reasons[id(value)] = reason
+        self._kept_alive.append(value)
+        self._newest = self._newest or reason
+
+    def within(self, value: object) -> str:
+        """The reason for one that this value, which has just been pickled, holds."""
+        newest, self._newest = self._newest, ""
+        if newest or not self.reasons:
+            return newest
+        # The pickler meets an object only once, so one shared with an earlier name has to be looked for.
+        seen: set[int] = set()
+        level = [value]
+        # Whatever holds an object that the collector tracks is tracked too, which rules out most plain data at once.
+        tracked = all(map(gc.is_tracked, self._kept_alive))
+        while level := list(filter(gc.is_tracked, level)) if tracked else level:
+            fresh = {id(each): each for each in level if not issubclass(type(each), _NOT_SEARCHED)}
+            if found := fresh.keys() & self.reasons.keys():
+                return self.reasons[found.pop()]
+            unseen = fresh.keys() - seen - self._clean
+            seen |= unseen
+            level = gc.get_referents(*(fresh[key] for key in unseen))
+        self._clean |= seen
+        return ""
+
+
+def _pickler(
+    cloudpickle: Any, namespace: Namespace, file: Any, buffers: list[Any], holes: _Marked, maps: _Marked
+) -> Any:
     reserved = {id(value): name for name, value in namespace.reserved.items()}
+    by_type = reducers.table(cloudpickle.Pickler.dispatch_table)
 
     class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         def reducer_override(self, value: Any) -> Any:
             kind = type(value)
             if id(value) in reserved:
                 return _reserved, (reserved[id(value)],)
-            if issubclass(kind, _LIVE) and kind not in (io.StringIO, io.BytesIO) and value is not sys.stdout:
-                dropped.append("file" if issubclass(kind, _io._IOBase) else kind.__name__)
+            if kind is Host:
+                return _live_host, ()
+            if kind is types.FunctionType:
+                return self._function(value)
+            if issubclass(kind, type):
+                return super().reducer_override(value)
+            # A method of something that cannot be kept would fail to load, and take its container with it.
+            owner = value.__self__ if kind in (types.BuiltinMethodType, types.MethodType) else None
+            try:
+                if live := _live_kind(value) or _live_kind(owner):
+                    holes.add(value, live)
+                    return type(None), ()
+                if owner is not None and not issubclass(type(owner), _NOT_SEARCHED) and id(owner) not in reserved:
+                    self._object(owner)
+                return self._object(value)
+            except (RecursionError, MemoryError):
+                raise
+            except Exception as error:
+                holes.add(value, _reason(error))
                 return type(None), ()
-            if kind is _CACHED_FUNCTION and value.__module__ == "__main__":
-                return _cached, (value.__wrapped__, value.cache_parameters())
+
+        def _object(self, value: Any) -> Any:
+            kind = type(value)
+            if kind in by_type:
+                return by_type[kind](value)
+            if kind is reducers.CACHED_FUNCTION and value.__module__ == "__main__":
+                return reducers.cached_function(value)
+            if reducers.is_mapped(value):
+                if "+" in value.mode:
+                    maps.add(value, "memmap")
+                return reducers.mapped(value)
+            return reducers.instance(value)
+
+        def _function(self, value: Any) -> Any:
             reduced = super().reducer_override(value)
-            if kind is types.FunctionType and value.__globals__ is namespace.names and reduced is not NotImplemented:
+            if reduced is NotImplemented:
+                return reduced
+            if reducers.is_dispatcher(value):
+                return reducers.dispatcher(value)
+            if value.__globals__ is namespace.names:
                 # It gets the live namespace, in place of a copy of the globals that it uses.
                 make, (code, _copy, *others), state, *rest = reduced
                 state[1]["__globals__"] = {}
@@ -79,45 +148,53 @@ def _pickler(cloudpickle: Any, namespace: Namespace, file: Any, buffers: list[An
     return Pickler(file, protocol=5, buffer_callback=in_band)
 
 
-def dump(cloudpickle: Any, namespace: Namespace) -> tuple[list[Any], list[str], dict[str, str], dict[str, str]]:
-    """The parts (the graph, then its buffers), the names in it, those left out, and those with a hole.
+def dump(
+    cloudpickle: Any, namespace: Namespace, head: object
+) -> tuple[list[Any], list[str], dict[str, dict[str, str]]]:
+    """The parts (the graph, then its buffers), the names in it, and the manifest's losses by kind.
 
     The names are pickled one after another by one pickler, so that they share objects and a failure has a name.
+    Each value is followed by its name, or by None if nothing of it could be kept.
     """
     values = namespace.own()
-    lost = {name: kind_of(value) for name, value in values.items() if _is_live(value)}
-    lost = {name: "file" if kind.startswith("_io.") else kind.rpartition(".")[2] for name, kind in lost.items()}
-    extra_path = [entry for entry in sys.path if entry not in namespace.first_path and isinstance(entry, str)]
+    lost = {name: live for name, value in values.items() if (live := reducers.live_kind(type(value)))}
     screened = False
     while True:
         names = [name for name in values if name not in lost]
         file = io.BytesIO()
         buffers: list[Any] = []
-        dropped: list[str] = []
+        holes, maps = _Marked(), _Marked()
         holed: dict[str, str] = {}
-        pickler = _pickler(cloudpickle, namespace, file, buffers, dropped)
-        pickler.dump((namespace.past, extra_path))
+        detached: dict[str, str] = {}
+        pickler = _pickler(cloudpickle, namespace, file, buffers, holes, maps)
+        pickler.dump((head, len(names)))
         for name in names:
             if fault := _fault(pickler, values[name]):
                 lost[name] = fault
                 break
-            if dropped:
-                holed[name] = dropped[0]
-                dropped.clear()
+            hole, mapping = holes.within(values[name]), maps.within(values[name])
+            if id(values[name]) in holes.reasons:
+                lost[name] = holes.reasons[id(values[name])]
+            elif hole:
+                holed[name] = hole
+            if mapping:
+                detached[name] = mapping
+            pickler.dump(None if name in lost else name)
         else:
-            return [file.getbuffer(), *buffers], names, lost, holed
+            kept = [name for name in names if name not in lost]
+            return [file.getbuffer(), *buffers], kept, {"lost": lost, "holed": holed, "detached": detached}
         if not screened:
             # Find the other failures now, or each would cost a fresh start.
             screened = True
-            pickler = _pickler(cloudpickle, namespace, io.BytesIO(), [], [])
+            pickler = _pickler(cloudpickle, namespace, io.BytesIO(), [], _Marked(), _Marked())
             for later in names[names.index(name) + 1 :]:
                 if fault := _fault(pickler, values[later]):
                     lost[later] = fault
                     pickler.clear_memo()
 
 
-def _is_live(value: object) -> bool:
-    return issubclass(type(value), _LIVE) and type(value) not in (io.StringIO, io.BytesIO)
+def _live_kind(value: object) -> str:
+    return "" if value is None or value is sys.stdout else reducers.live_kind(type(value))
 
 
 def _fault(pickler: Any, value: object) -> str:
@@ -132,20 +209,27 @@ def _reason(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}"[:120]
 
 
-def load(parts: list[Any], names: list[str], namespace: Namespace, prepare: Callable[[Any], None]) -> dict[str, str]:
+def load(parts: list[Any], namespace: Namespace, prepare: Callable[[Any], None]) -> dict[str, str]:
     """Fill the namespace, and return the names that would not load. `prepare` gets what precedes the values."""
+    reducers.failed_imports.clear()
     try:
-        quick = pickle.Unpickler(io.BytesIO(parts[0]), buffers=parts[1:])
-        prepare(quick.load())
-        for name in names:
-            namespace.names[name] = quick.load()
+        quick = _Quick(io.BytesIO(parts[0]), buffers=parts[1:])
+        head, count = quick.load()
+        prepare(head)
+        for _ in range(count):
+            value, name = quick.load(), quick.load()
+            if name is not None:
+                namespace.names[name] = value
     except Exception:
         careful = _Tolerant(io.BytesIO(parts[0]), parts[1:])
-        prepare(careful.load())
+        head, count = careful.load()
+        prepare(head)
         lost = {}
-        for name in names:
+        for _ in range(count):
             careful.fault = ""
-            value = careful.load()
+            value, name = careful.load(), careful.load()
+            if name is None:
+                continue
             if careful.fault:
                 lost[name] = careful.broken[id(value)] = careful.fault
                 careful.keep_alive.append(value)
@@ -153,6 +237,16 @@ def load(parts: list[Any], names: list[str], namespace: Namespace, prepare: Call
                 namespace.names[name] = value
         return lost
     return {}
+
+
+class _ImportsOnce:
+    def find_class(self, module: str, name: str) -> Any:
+        reducers.imported(module)
+        return super().find_class(module, name)  # type: ignore[misc]
+
+
+class _Quick(_ImportsOnce, pickle.Unpickler):
+    pass
 
 
 class _Missing:
@@ -164,7 +258,7 @@ class _Missing:
     __setstate__ = __setitem__ = append = extend = add = _ignore
 
 
-class _Tolerant(pickle._Unpickler):
+class _Tolerant(_ImportsOnce, pickle._Unpickler):
     """Reads on past a failure, since later names refer to earlier objects by their position."""
 
     stack: list[Any]

@@ -8,7 +8,6 @@ import signal
 import sys
 import warnings
 from contextlib import suppress
-from importlib import import_module
 from json import loads
 from typing import TYPE_CHECKING, Any
 
@@ -29,6 +28,7 @@ class Snapshots:
         self._namespace = namespace
         self._cloudpickle_path = cloudpickle_path
         self._children: list[int] = []
+        self._moved: tuple[str, str] | None = None
         self._restoring: bool | None = None
         """None until the first restore, which installs the guard on writes."""
 
@@ -60,19 +60,48 @@ class Snapshots:
                     return {"damaged": digest}
         namespace = self._namespace
         before = set(namespace.own())
-        self._prepare((Past(), []))
+        self._prepare((Past(), [], None))
         pickling.load_cloudpickle(self._cloudpickle_path)
         if self._restoring is None:
             sys.addaudithook(self._refuse_writes)
         self._restoring = True
         try:
-            lost = pickling.load(parts, manifest["names"], namespace, self._prepare) if parts else {}
+            lost = pickling.load(parts, namespace, self._prepare) if parts else {}
         finally:
             self._restoring = False
-        return {"lost": _printable(lost), "vanished": sorted(map(printable, before - set(namespace.own())))}
+        vanished = sorted(map(printable, before - set(namespace.own())))
+        return {"lost": _printable(lost), "vanished": vanished, "left": printable(self._enter_directory())}
 
-    def _prepare(self, head: tuple[Past, list[str]]) -> None:
-        namespace, (past, extra_path) = self._namespace, head
+    def _head(self) -> tuple[Past, list[str], tuple[str, str] | None]:
+        """What precedes the values. The last is the session's directory and the one that a cell changed to."""
+        namespace, moved = self._namespace, None
+        extra_path = [entry for entry in sys.path if entry not in namespace.first_path and isinstance(entry, str)]
+        with suppress(OSError):
+            if not os.path.samefile(".", self._host.directory):
+                moved = self._host.directory, os.getcwd()
+        return namespace.past, extra_path, moved
+
+    def _enter_directory(self) -> str:
+        """Repeat a cell's chdir. Returns its target if that cannot be done."""
+        if self._moved is None:
+            return ""
+        start, target = self._moved
+        sys.path[:] = [entry for entry in sys.path if entry != os.path.join(target, os.curdir)]
+        if start == self._host.directory:
+            with suppress(OSError):
+                os.chdir(target)
+                return ""
+        return target
+
+    def _prepare(self, head: tuple[Past, list[str], tuple[str, str] | None]) -> None:
+        from .reducers import imported
+
+        namespace, (past, extra_path, self._moved) = self._namespace, head
+        with suppress(OSError):
+            os.chdir(self._host.directory)
+        if self._moved:
+            # Modules may have been imported from either directory, so both are searched until all is loaded.
+            extra_path = [*extra_path, os.path.join(self._moved[1], os.curdir)]
         for name in namespace.own():
             del namespace.names[name]
         namespace.past = past
@@ -81,7 +110,7 @@ class Snapshots:
             namespace.remember_source(filename, source)
         for module in past.submodules:
             with suppress(Exception):
-                import_module(module)
+                imported(module)
 
     def _refuse_writes(self, event: str, arguments: tuple[Any, ...]) -> None:
         if self._restoring and event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR):
@@ -103,11 +132,12 @@ class Snapshots:
 
         from . import pickling
 
-        parts, names, lost, holed = pickling.dump(pickling.load_cloudpickle(self._cloudpickle_path), self._namespace)
+        cloudpickle = pickling.load_cloudpickle(self._cloudpickle_path)
+        parts, names, losses = pickling.dump(cloudpickle, self._namespace, self._head())
         listed = [(sha256(part).hexdigest(), part.nbytes) for part in parts]
         signal.alarm(0)
-        losses = {"lost": _printable(lost), "holed": _printable(holed)}
-        link.sendall(frame({"python": PYTHON, "parts": listed, "names": names, **losses}))
+        losses = {kind: _printable(reasons) for kind, reasons in losses.items()}
+        link.sendall(frame({"python": PYTHON, "parts": listed, "names": list(map(printable, names)), **losses}))
         for wanted in loads(link.makefile("rb").readline()):
             link.sendall(parts[wanted])
 

@@ -1,5 +1,6 @@
 import asyncio
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -23,11 +24,11 @@ def fib(n): return n if n < 2 else fib(n - 1) + fib(n - 2)
 p, c, double, t = Point(3), Colour.RED, lambda x: x * scale, tools
 log = open('outputs/log', 'a'); log.write('once'); log.flush()
 numbers = (i for i in a); nested = {'sock': socket.socket(), 'kept': a}
-import threading; lock = threading.Lock(); second = [threading.Lock()]
-def uses_lock(): return lock"""
+import sqlite3; db = sqlite3.connect(':memory:'); second = [db]
+def uses_db(): return db"""
 CHECK = """scale = 10
 (b['k'] is a is nested['kept'], isinstance(p, Point), p.scaled(), double(1), fib(20), c is Colour.RED, t is tools,
- xml.dom.minidom.__name__, nested['sock'], callable(uses_lock), open('outputs/log').read())"""
+ xml.dom.minidom.__name__, nested['sock'], callable(uses_db), open('outputs/log').read())"""
 RESTORED = "(True, True, 30, 10, 6765, True, True, 'xml.dom.minidom', None, True, 'once')"
 DISASTERS = {
     "import ctypes; ctypes.string_at(0)": "Crash",
@@ -40,7 +41,7 @@ DISASTERS = {
 
 def assert_losses_named(notices):
     assert "log (file)" in notices and "numbers (generator)" in notices and "nested (socket)" in notices
-    assert "lock, second (TypeError" in notices
+    assert re.search(r"kept: .*db \(TypeError", notices) and re.search(r"hold None.*second \(TypeError", notices)
 
 
 @pytest.mark.parametrize("code", DISASTERS, ids=["segfault", "stubborn", "memory", "garbage", "closed"])
