@@ -2,14 +2,15 @@
 
 import time
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field
 
 from inkstand.core.base.caller import PERSON, Caller
 from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.i18n import _
 from inkstand.core.base.sessions import Session
+from inkstand.core.base.text import BOM
 from inkstand.core.kernel.capture import Capture
 from inkstand.core.kernel.reports import Display, Failure
 
@@ -29,7 +30,7 @@ class Outcome(BaseModel):
 
 
 class Source(BaseModel):
-    code: str
+    code: Annotated[str, AfterValidator(lambda code: code.removeprefix(BOM))]
     description: str = ""
     background: bool = False
     reset: bool = False

@@ -23,6 +23,13 @@ def outcome_of(cell: Cell, report: Report, plan: Plan, settings: KernelSettings)
     if report.rebound:
         message = _("kernel.binding_updates is protected, so use new names, not {names}.", names=listed(report.rebound))
         failure = Failure(type="ProtectedName", message=message)
+    elif report.unseen:
+        message = _(
+            "kernel.binding_updates is protected, and what import * would rebind is not known until {names} is "
+            "imported. Name what you need, or import the module in an earlier cell.",
+            names=listed(report.unseen),
+        )
+        failure = Failure(type="ProtectedName", message=message)
     if cell.stopped and report.started:
         failure = stopped_failure(cell.stopped[0], settings, failure)
     if failure:

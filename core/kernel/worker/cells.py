@@ -38,8 +38,12 @@ class Runner:
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             closing = closing_edit(code, error) if isinstance(error, SyntaxError) else None
             return {"failure": _failure(error, filename), "started": False, "closing": closing}
-        if protect and (rebound := namespace.rebound_by(program.statements, replaces)):
-            return {"rebound": rebound, "started": False}
+        if protect:
+            unseen = [module for each in program.statements for module in each.expand_stars(namespace.names)]
+            if rebound := namespace.rebound_by(program.statements, replaces):
+                return {"rebound": rebound, "started": False}
+            if unseen and namespace.own():
+                return {"unseen": unseen, "started": False}
         before = namespace.identities(program.statements)
         report = self._attempt(program, filename, most)
         failure = report.get("failure")

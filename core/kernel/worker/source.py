@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import ast
+import sys
+from contextlib import suppress
+from importlib import import_module
 from itertools import product
 from types import CodeType, FunctionType
 from typing import Any
@@ -10,6 +13,8 @@ from typing import Any
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _MUTATORS = {"append", "extend", "insert", "pop", "remove", "clear", "sort", "reverse", "update", "add", "discard"}
+_CAPTURES = {"ExceptHandler": "name", "MatchAs": "name", "MatchStar": "name", "MatchMapping": "rest"}
+"""The field that holds the bound name. Keyed by name, since Python 3.9 has no `match`."""
 _MOST_TRIED_CHARACTERS = 20_000
 _COROUTINE = 0x80
 
@@ -21,6 +26,7 @@ class Statement:
         self.line = node.lineno
         self.is_import = isinstance(node, (ast.Import, ast.ImportFrom))
         self.is_branching = not isinstance(node, (ast.ClassDef, *_FUNCTIONS)) and hasattr(node, "body")
+        self.is_branching |= hasattr(node, "cases")
         self.returns = False
         self.binds: set[str] = set()
         self.changes: set[str] = set()
@@ -28,9 +34,25 @@ class Statement:
         self.mentions: set[str] = set()
         """Names in the bodies of its functions, which are read only when those are called."""
         self.submodules: set[str] = set()
+        self._stars: list[str] = []
         pending: list[ast.AST] = [node]
         while pending:
             pending += self._note(pending.pop())
+
+    def expand_stars(self, names: dict[str, Any]) -> list[str]:
+        """Add to `binds` what its `import *` would change. Returns the modules that would have to run to tell."""
+        unseen = []
+        for name in self._stars:
+            if name.partition(".")[0] in getattr(sys, "stdlib_module_names", sys.builtin_module_names):
+                with suppress(Exception):
+                    import_module(name)
+            if (module := sys.modules.get(name)) is None:
+                unseen.append(name)
+                continue
+            offered = vars(module)
+            public = offered.get("__all__", [each for each in offered if not each.startswith("_")])
+            self.binds.update(each for each in public if each in names and names[each] is not offered.get(each, self))
+        return unseen
 
     def _note(self, node: ast.AST) -> list[ast.AST]:
         """Returns the children that run in the same scope."""
@@ -40,11 +62,17 @@ class Statement:
         if isinstance(node, (ast.ClassDef, *_FUNCTIONS)):
             self.binds.update([] if isinstance(node, ast.Lambda) else [node.name])
             self.mentions |= _names_in(node, ast.Load) - _names_in(node, ast.Store)
+            self.binds |= _walrus_targets(node)
             return []
         if isinstance(node, _COMPREHENSIONS):
             self.reads |= _names_in(node, ast.Load) - _names_in(node, ast.Store)
+            self.binds |= _walrus_targets(node)
             return []
-        if isinstance(node, ast.alias):
+        if captured := getattr(node, _CAPTURES.get(type(node).__name__, ""), None):
+            self.binds.add(captured)
+        elif isinstance(node, ast.ImportFrom) and node.names[0].name == "*":
+            self._stars += [node.module] if node.module and not node.level else []
+        elif isinstance(node, ast.alias):
             self.binds.add(node.asname or node.name.partition(".")[0])
             self.submodules.update([node.name] if "." in node.name else [])
         elif isinstance(node, ast.Return):
@@ -62,6 +90,19 @@ class Statement:
 def _names_in(node: ast.AST, context: type) -> set[str]:
     names = {each.id for each in ast.walk(node) if isinstance(each, ast.Name) and isinstance(each.ctx, context)}
     return names | {each.arg for each in ast.walk(node) if context is ast.Store and isinstance(each, ast.arg)}
+
+
+def _walrus_targets(node: ast.AST) -> set[str]:
+    """Those that reach the enclosing scope: from a comprehension, a default, a decorator or a base class."""
+    targets, pending = set(), [node]
+    while pending:
+        each = pending.pop()
+        if isinstance(each, ast.NamedExpr):
+            targets.add(each.target.id)
+        body = each.body if isinstance(each, (ast.ClassDef, *_FUNCTIONS)) else []
+        inner = set(body) if isinstance(body, list) else {body}
+        pending += [child for child in ast.iter_child_nodes(each) if child not in inner]
+    return targets
 
 
 def _root(node: ast.AST) -> str:

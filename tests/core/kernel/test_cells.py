@@ -78,6 +78,29 @@ async def test_reserved_and_protected_names(root):
         assert (await call(bench, "edit_run_code", edits=[{"old_string": "1 / 0", "new_string": "y"}]))["value"] == "1"
 
 
+async def test_protection_sees_every_way_that_source_binds_a_name(root):
+    (root / "mine.py").write_text("e = 5")
+    rebinding = [
+        "[e := i for i in range(2)]",
+        "def f(a=(e := 2)): pass",
+        "match 2:\n case e: pass",
+        "match [2]:\n case [*e]: pass",
+        "match {}:\n case {**e}: pass",
+        "try: 1 / 0\nexcept Exception as e: pass",
+        "from cmath import *",
+        "from mine import *",
+    ]
+    async with workbench(root, binding_updates="protected") as bench:
+        await value(bench, "e = 1")
+        for code in rebinding:
+            assert ((await run(bench, code))["error"] or {}).get("type") == "ProtectedName", code
+        for code in ("[e for e in (1, 2)]", "(lambda: (e := 2))()", "from bisect import *", "from bisect import *"):
+            await value(bench, code)
+        await value(bench, "import mine")
+        assert "not e" in (await run(bench, "from mine import *"))["error"]["message"]
+        assert await value(bench, "\ufeffe") == "1"
+
+
 async def test_output_keeps_its_order_and_is_cut_and_escaped(root):
     async with workbench(root, max_stdout=1000, max_result=20) as bench:
         code = """import ctypes, os, subprocess, sys
