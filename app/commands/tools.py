@@ -3,6 +3,7 @@
 import os
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -10,6 +11,10 @@ from inkstand.app.commands.context import common_options, locate, opened, run, s
 from inkstand.core.base.caller import PERSON, Caller
 from inkstand.core.base.i18n import _
 from inkstand.core.base.text import BOM, decode
+
+if TYPE_CHECKING:
+    from inkstand.core.tools.definition import Result
+    from inkstand.core.workbench import Workbench
 
 _FOLDER_VARIABLES = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
 
@@ -24,7 +29,17 @@ def call(tool: str, arguments: str, as_model: bool) -> None:
     if arguments == "-":
         arguments = decode(sys.stdin.buffer.read(), "stdin").removeprefix(BOM)
     caller = Caller("inkstand call") if as_model else PERSON
-    result = run(locate(None)[0], lambda bench: bench.pipeline.call(tool, arguments, caller))
+
+    async def to_the_end(bench: "Workbench") -> "Result":
+        result = await bench.pipeline.call(tool, arguments, caller)
+        if "kernel" in vars(bench):
+            # The kernel ends with this command, and would take its background cells with it.
+            await bench.kernel.all_finished()
+            if result.data.get("status") == "queued" and "job_id" in result.data:
+                return await bench.pipeline.call("job_read", {"job_id": result.data["job_id"]}, caller)
+        return result
+
+    result = run(locate(None)[0], to_the_end)
     say_json(result.data)
     if result.error_code:
         raise click.exceptions.Exit(1)

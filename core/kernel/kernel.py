@@ -92,6 +92,11 @@ class Kernel:
         if task := self._unfinished.get(cell):
             await asyncio.shield(task)
 
+    async def all_finished(self) -> None:
+        """Wait for every queued cell, and for those that they queue."""
+        while self._unfinished:
+            await self.finished(next(iter(self._unfinished)))
+
     def cancel(self, cell: Cell, why: str = "Cancelled") -> None:
         if cell.outcome or cell.stopped:
             return

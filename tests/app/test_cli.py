@@ -53,6 +53,15 @@ def test_call_has_the_persons_rights_unless_told_otherwise(demo):
     assert (done["status"], done["repaired"]) == ("accepted", ["proposalId: renamed to proposal_id"])
 
 
+def test_call_waits_for_a_background_cell(root):
+    def run_code(**arguments):
+        return json.loads(inkstand(root, "call", "run_code", json.dumps(arguments), "--session", "c").stdout)
+
+    assert run_code(code="x = 55; x", background=True)["value"] == "55"
+    run_code(code="await tools.run_code(code='x += 1', background=True)")
+    assert run_code(code="x")["value"] == "56"
+
+
 def test_a_session_remembers_the_open_manuscript(demo):
     inkstand(demo, "--session", "s", "call", "paper_open", '{"path": "paper.md"}')
     assert [inkstand(demo, "call", "paper_check", *how).returncode for how in (["--continue"], [])] == [0, 1]
