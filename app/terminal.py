@@ -97,7 +97,7 @@ class InkstandApp(App[None], inherit_bindings=False):
 
     async def on_event(self, event: events.Event) -> None:
         typed = isinstance(event, events.Key | events.Paste) and not event.is_forwarded
-        if not typed or self._typeahead.admits(event):
+        if not typed or (self.screen_stack and self._typeahead.admits(event)):
             await super().on_event(event)
 
     def on_ready(self) -> None:

@@ -41,6 +41,7 @@ _SCHEMA = {
     "required": ["expression"],
     "additionalProperties": False,
 }
+_ENDS_THE_KERNEL = ("Crash:", "Timeout:", "MemoryLimit:")
 _UNCONFIRMED = Caller(_("the checked numbers"))
 
 
@@ -78,6 +79,8 @@ class Checker:
         if not setup.strip():
             raise InkstandError("not_found", _("Write the setup first, so that the model knows the data's names."))
         spots = [spot for block_id in block_ids for spot in numbers.unlinked(block_id)]
+        if not spots:
+            raise InkstandError("no_op", _("This section has no unlinked number."))
         named = (review.manuscript.folder / name for name in re.findall(r"[\"']([^\"'\n]+\.[ct]sv)[\"']", setup))
         tables = attachments(
             " ".join(mention(str(file)) for file in named), workspace, page_size(await scheduler.models.context())
@@ -131,16 +134,19 @@ class Checker:
             async def run(code: str) -> tuple[str | None, str]:
                 outcome = (await kernel.run(Source(code=code), caller)).outcome
                 assert outcome
-                return outcome.value, one_line(
-                    f"{outcome.failure.type}: {outcome.failure.message}", 200
-                ) if outcome.failure else ""
+                failure = outcome.failure
+                return outcome.value, one_line(f"{failure.type}: {failure.message}", 200) if failure else ""
 
-            for code in (_EVALUATE % str(review.manuscript.folder), setup):
-                if fault := (await run(code))[1]:
-                    return dict.fromkeys(expressions, _("the setup failed: {fault}", fault=fault))
-            return {
-                expression: _value(*await run(f"__inkstand_number((\n{expression}\n))")) for expression in expressions
-            }
+            values: dict[str, Value] = {}
+            ready = False
+            for expression in expressions:
+                for code in () if ready else (_EVALUATE % str(review.manuscript.folder), setup):
+                    if fault := (await run(code))[1]:
+                        return dict.fromkeys(expressions, _("the setup failed: {fault}", fault=fault))
+                shown, fault = await run(f"__inkstand_number((\n{expression}\n))")
+                values[expression] = _value(shown, fault)
+                ready = not fault.startswith(_ENDS_THE_KERNEL)
+            return values
 
 
 def _question(sentence: str, quote: str) -> dict[str, str]:

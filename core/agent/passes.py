@@ -81,6 +81,8 @@ class Passes:
 
         An unfinished pass with the same instruction and section goes on from where it stopped.
         """
+        if not instruction.strip():
+            raise InkstandError("invalid_argument", _("A pass needs an instruction."))
         if review in self._running:
             raise InkstandError("busy", _("A pass over {name} is already running.", name=review.manuscript.name))
         self._running.add(review)
@@ -161,7 +163,8 @@ def _is_passed(review: Review, document: Document, position: int, notes: dict[st
         return False
     if notes is not None:
         return block.id in notes
-    if block.kind == "heading" or (block.kind != "footnote" and _REFERENCES.match(document.section(position))):
+    is_listed = block.kind != "footnote" and any(map(_REFERENCES.match, document.sections_above(position)))
+    if block.kind == "heading" or is_listed:
         return False
     shielded = shield(text[slice(*prose)], latex=document.is_latex)
     return len(words(shielded.text)) - len(shielded.parts) >= _FEWEST_WORDS

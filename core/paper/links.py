@@ -27,7 +27,7 @@ _NO_RESULTS = frozenset({"code", "comment", "latex", "definition", "bibliography
 _SENTENCE_END = re.compile(
     r"(?<!\bal)(?<!\bFig)(?<!\be\.g)(?<!\bi\.e)[.!?]\s+(?=[A-Z\\*_])|[。！？]|\n(?=\s*(?:[-*+] |\\item))"
 )
-_ALIKE, _LEAD = 75, 10
+_ALIKE, _LEAD = 40, 10
 _HEADER = "# Numbers in the manuscript, and the Python that gives each. Check them with: inkstand paper verify\n"
 
 
@@ -78,12 +78,17 @@ def spots_in(block: Block, latex: bool) -> Iterator[Spot]:
     return (Spot(sentence, number) for sentence in sentences_in(block, latex) for number in sentence.numbers)
 
 
-def locate(link: Link, sentences: Sequence[Sentence], latex: bool, *, alike: float = _ALIKE) -> Spot | None:
-    """None if its sentence or its number is gone, or could be either of two."""
+def locate(link: Link, sentences: Sequence[Sentence], latex: bool, *, reworded: bool = False) -> Spot | None:
+    """None if its sentence or its number is gone, or could be either of two.
+
+    One other word can make another claim, so words may differ only among sentences known to be `reworded`.
+    """
     same = [sentence for sentence in sentences if sentence.text == link.sentence]
     if not same and not link.gone:
+        if not reworded:
+            sentences = [sentence for sentence in sentences if _letters(sentence.text) == _letters(link.sentence)]
         best = process.extract(words(link.sentence), [_words(s.text) for s in sentences], scorer=fuzz.ratio, limit=2)
-        if not best or best[0][1] < alike or (len(best) > 1 and best[0][1] - best[1][1] < _LEAD):
+        if not best or best[0][1] < _ALIKE or (len(best) > 1 and best[0][1] - best[1][1] < _LEAD):
             return None
         same = [sentences[best[0][2]]]
     return _same_number(link, same[0], latex) if len(same) == 1 else None
@@ -92,6 +97,11 @@ def locate(link: Link, sentences: Sequence[Sentence], latex: bool, *, alike: flo
 @lru_cache(maxsize=16384)
 def _words(text: str) -> list[str]:
     return words(text)
+
+
+@lru_cache(maxsize=16384)
+def _letters(text: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", text.casefold())
 
 
 def _same_number(link: Link, sentence: Sentence, latex: bool) -> Spot | None:
@@ -140,7 +150,7 @@ def followed(link: Link, before: Document, after: Document) -> Link:
     link, was = spot.link(link.expression), sentences_in(old, before.is_latex)
     untouched = {sentence.text for sentence in was} - {link.sentence}
     candidates = [s for s in sentences_in(new, after.is_latex) if s.text not in untouched] if new else []
-    now = locate(link, candidates, after.is_latex, alike=40)
+    now = locate(link, candidates, after.is_latex, reworded=True)
     if now is None and len(_repeats(spot, was)) == 1 and len(kept := _repeats(spot, candidates)) == 1:
         now = kept[0]  # Wholly reworded, around the same quantity.
     return now.link(link.expression) if now else replace(link, gone=True)
@@ -169,6 +179,11 @@ class ChecksFile:
         """The setup script and the links."""
         if (seen := signature(self.path)) != self._read[0]:
             data = read_toml(self.path)
+            if unknown := data.keys() - {"setup", "check"}:
+                message = _(
+                    "{name} has {key!r}; it may hold setup and [[check]].", name=self.path.name, key=min(unknown)
+                )
+                raise InkstandError("bad_checks", message)
             try:
                 links = [Link(**entry) for entry in data.get("check", [])]
                 if not all(
@@ -199,8 +214,8 @@ class ChecksFile:
         source = read_text(self.path, 10_000_000) if self.path.exists() else f"{_HEADER}\nsetup = '''\n'''\n"
         document: Any = tomlkit.parse(with_lf(source.removeprefix(BOM)))
         if setup is not None:
-            document["setup"] = tomlkit.string(f"\n{setup.strip()}\n", multiline=True)
-        tables = document.setdefault("check", tomlkit.aot())
+            document["setup"] = tomlkit.string(f"{setup.strip()}\n", multiline=True)
+        tables = document.get("check") or tomlkit.aot()
         for position, link in sorted(changes.items(), reverse=True):
             if link is None:
                 del tables[position]
@@ -210,6 +225,10 @@ class ChecksFile:
                 tables[position].update(_fields(link))
         for link in added:
             tables.append(_fields(link))
+        if not tables:
+            document.pop("check", None)
+        elif document.get("check") is not tables:
+            document["check"] = tables
         text = document.as_string().replace("\n", "\r\n" if "\r\n" in source else "\n")
         write_atomic(self.path, [(BOM * source.startswith(BOM) + text).encode()], expected=self._read[0])
 

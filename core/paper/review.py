@@ -188,6 +188,10 @@ class Review:
         with self.manuscript.updating():
             edits = self.numbers.corrections(self.numbers.checks())
             reason = _("Put the data's values in place of the wrong numbers.")
+            wanted = {edit.block_id: edit.after for edit in edits}
+            for earlier in self.pending:
+                if {change.block_id: change.after for change in self.assess(earlier).changes} == wanted:
+                    return earlier
             return self.propose(Caller(_("checked numbers")), self.manuscript.revision, reason, edits, "evidence")
 
     def texts_to_amend(self, proposal: Proposal, dropped: Dropped = ()) -> list[tuple[str, str]]:

@@ -68,6 +68,25 @@ async def test_a_link_follows_its_sentence_and_a_change_to_a_verified_number_is_
     assert await statuses(bench, review) == ["verified"] * 4
 
 
+async def test_links_without_records_hold_only_for_the_same_words(bench):
+    review = linked(bench)
+    checks = review.numbers.file.path
+    checks.write_text(checks.read_text().replace("The mean was", "The median was"))
+    assert (await statuses(bench, review))[3] == "lost"
+    checks.write_text(checks.read_text().replace("[[check]]", "[[checks]]"))
+    with refused("bad_checks"):
+        await statuses(bench, review)
+
+
+async def test_a_crash_fails_one_check_and_corrections_are_proposed_once(bench):
+    review = linked(bench)
+    checks = review.numbers.checks()
+    review.numbers.confirm(checks[0].spot, "__import__('os')._exit(0)")
+    review.numbers.confirm(checks[3].spot, "d['n']")
+    assert await statuses(bench, review) == ["failing", "verified", "verified", "wrong"]
+    assert review.propose_corrections().id == review.propose_corrections().id
+
+
 async def test_a_deleted_sentence_is_not_taken_for_one_like_it(bench):
     review = linked(bench)
     review.accept(propose(review, swap("b3", "The end.", "The median was 2.50 mm.")).id)

@@ -14,7 +14,7 @@ from support.papers import INKSTAND, inkstand, next_event, open_paper, refused
 PAPER = (
     "---\ntitle: A teh title\n---\n\n# One\n\nHere is teh first [@a].\n\nThis one is fine.\n\n"
     "```\nteh code is here\n```\n\n"
-    "$$x$$\n\n## Two\n\nThen teh 5 cells.\n\nAnd teh locked one.\n\n# References\n\nLee wrote teh book.\n"
+    "$$x$$\n\n## Two\n\nThen teh 5 cells.\n\nAnd teh locked one.\n\n# References\n\n## Books\n\nLee wrote teh book.\n"
 )
 LONG = "\n\n".join(f"Here is teh paragraph {'x' * number}." for number in range(1, 21))
 

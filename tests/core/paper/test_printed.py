@@ -30,6 +30,28 @@ def only(text):
         ("$p \\leq 0.05$", 0.05, 0.07, "$p = 0.07$"),
         ("in > 90% of them", 0.95, 0.8, "in 80% of them"),
         ("Six plots", 6, 7, "Seven plots"),
+        ("$p < 10^{-5}$", 9e-6, 0.3, "$p = 3\\times10^{-1}$"),
+        ("p < 10^-5^,", 9e-6, 0.001, "p = 10^-3^,"),
+        ("of 10⁵ cells", 1e5, 3e6, "of 3×10⁶ cells"),
+        ("was –0.5 units", -0.5, 0.5, "was 0.5 units"),
+        ("was --3.1 units", -3.1, -3.2, "was --3.2 units"),
+        ("was $- 4.5$", -4.5, 4.5, "was $4.5$"),
+        ("was \\textminus 2.5", -2.5, -2.7, "was \\textminus 2.7"),
+        ("of 10 000 cells", 10_000, 12_000, "of 12 000 cells"),
+        ("by 150% here", 1.5, 1.7, "by 170% here"),
+        ("有效率为85％", 0.85, 0.9, "有效率为90％"),
+        ("\\SI{12}{\\percent}", 0.12, 0.13, "\\SI{13}{\\percent}"),
+        ("All $<$5 kg", 4, 7, "All 7 kg"),
+        ("with $p$ $<$ 0.05", 0.01, 0.07, "with $p$ $=$ 0.07"),
+        ("结果为p＜0.05。", 0.01, 0.3, "结果为p=0.30。"),
+        ("$p\\leqslant0.05$", 0.05, 0.3, "$p=0.30$"),
+        ("p \\textless 0.01", 0.002, 0.3, "p = 0.30"),
+        ("p = 0.03,", 0.03, 0.0004, "p = 0.0004,"),
+        ("p < 0.05,", 0.03, 0.0504, "p = 0.0504,"),
+        ("of 1.2 million", 1.2e6, 1.5e6, "of 1.5 million"),
+        ("共1.2万例", 12_000, 13_000, "共1.3万例"),
+        ("at 1.5e-03 M", 0.0015, 12, "at 1.2e01 M"),
+        ("$n\\approx120$", 120, 7, "$n\\approx7$"),
         ("共30例", 30, 31, "共31例"),
     ],
 )
@@ -40,12 +62,18 @@ def test_a_number_is_compared_and_corrected_as_it_is_printed(text, right, wrong,
 
 
 def test_what_is_no_result_is_passed_over():
-    text = "1. CD4 in Figure 2 [@a2019, p. 3] `x = 4` https://a.org/5 version 1.2.3, ranged 7-8."
+    text = "1. CD4 in Figure 2 [@a2019, p. 3] `x = 4` https://a.org/5 version 1.2.3, twenty-five, ranged 7-8."
     assert [number.text for number in printed_in(text, False)] == ["7", "8"]
 
 
+def test_the_first_of_a_range_shares_its_percent_sign():
+    assert [number.agrees_with(0.1) for number in printed_in("by 10–20% or 10 ± 2%", False)] == [True, False] * 2
+
+
 @given(
-    st.sampled_from(["x 1.40", "x 12%", "x 1,200", "x 1.2e-3", "x 3.0 × 10^4^", "x .05", "x six"]),
+    st.sampled_from(
+        ["x 1.40", "x 12%", "x 1,200", "x 1.2e-3", "x 3.0 × 10^4^", "x .05", "x six", "x 10⁵", "x 2 million"]
+    ),
     st.floats(-1e15, 1e15).filter(lambda value: value == 0 or abs(value) > 1e-90),
 )
 def test_a_correction_is_always_verified(text, value):
