@@ -20,6 +20,14 @@ def state_folder() -> Path:
     return _FOLDERS.user_state_path
 
 
+def bindings_folder() -> Path:
+    return data_folder() / "bindings"
+
+
+def drafts_folder() -> Path:
+    return bindings_folder() / ".drafts"
+
+
 def log_file() -> Path:
     return state_folder() / "inkstand.log"
 

@@ -9,6 +9,7 @@ from typing import Protocol
 
 from inkstand.core.base.caller import Caller
 from inkstand.core.base.errors import InkstandError
+from inkstand.core.base.folders import bindings_folder, config_folder, data_folder, state_folder
 from inkstand.core.base.i18n import _
 
 RECORDS_FOLDER = ".inkstand"
@@ -58,7 +59,11 @@ class Workspace:
         # Case is folded because macOS file systems ignore it.
         name = self.name_of(real)
         folded = name.casefold()
-        if not caller.is_person and (PROTECTED_NAMES & {*folded.split("/")} or folded.endswith(CHECKS_SUFFIX)):
+        # A workspace such as the home folder holds Inkstand's own, where a write could enable a binding.
+        own = map(os.path.realpath, (config_folder(), data_folder(), state_folder(), bindings_folder()))
+        is_ours = any(Path(str(real).casefold()).is_relative_to(folder.casefold()) for folder in own)
+        is_named = PROTECTED_NAMES & {*folded.split("/")} or folded.endswith(CHECKS_SUFFIX)
+        if not caller.is_person and (is_ours or is_named):
             raise InkstandError("protected_path", _("Only the person may change {path}. Nothing changed.", path=name))
 
     def resolve_for_write(self, path: str | Path, caller: Caller) -> Path:
