@@ -1,7 +1,7 @@
-"""The host's half of `tools` in a cell."""
+"""The host's half of `tools` and `capabilities` in a cell."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from inkstand.core.base.caller import Caller
 from inkstand.core.base.errors import InkstandError
@@ -9,11 +9,16 @@ from inkstand.core.base.i18n import _
 from inkstand.core.kernel.cells import Cell
 from inkstand.core.kernel.requests import Requests
 from inkstand.core.kernel.worker.wire import MAX_MESSAGE
+from inkstand.core.tools.catalogue import Catalogue
 from inkstand.core.tools.pipeline import Pipeline
+
+if TYPE_CHECKING:
+    from inkstand.core.kernel.kernel import Kernel
 
 _MOST_ITEMS = 1_000_000
 _MOST_DEPTH = 100
 _MOST_BITS = 10_000
+_LONGEST_QUERY = 2000
 
 
 def offer_tools(requests: Requests, pipeline: Callable[[], Pipeline]) -> None:
@@ -36,6 +41,29 @@ def offer_tools(requests: Requests, pipeline: Callable[[], Pipeline]) -> None:
 
     requests.add("tool", call)
     requests.add("tool_names", names)
+
+
+def worker_source(module: str, name: str, call: str) -> str:
+    """Source for `provide`, which makes `name` by a call to something in one of the worker's modules."""
+    return f"__package__ = type(host).__module__.rpartition('.')[0]\nfrom . import {module} as _\n{name} = _.{call}"
+
+
+def offer_capabilities(kernel: "Kernel", catalogue: Callable[[], Catalogue]) -> None:
+    async def answer(cell: Cell, request: Any) -> object:
+        await catalogue().settle()
+        match request:
+            case ["tree"]:
+                return catalogue().tree()
+            case ["find", str(query)]:
+                return catalogue().find(query[:_LONGEST_QUERY])
+            case ["inspect", list(names)] if all(isinstance(name, str) for name in names):
+                return catalogue().inspect(dict.fromkeys(names))
+            case ["search", {"query": str(query), "budget_bytes": int(size), "limit": int(limit), "cursor": cursor}]:
+                return catalogue().search(query[:_LONGEST_QUERY], size, limit, cursor and str(cursor))
+        raise InkstandError("invalid_argument", _("A query or a name is text; a budget or a limit is a whole number."))
+
+    kernel.requests.add("capabilities", answer)
+    kernel.life.provide("capabilities", worker_source("capabilities", "capabilities", "Capabilities(host)"))
 
 
 def _by_name(pipeline: Pipeline, name: str, positional: list[Any], arguments: dict[str, Any]) -> dict[str, Any]:

@@ -59,7 +59,9 @@ def _needs_kernel(code: str) -> str:
         compile(tree := ast.parse(code), "cell", "exec")
     except (SyntaxError, ValueError, RecursionError):
         return _("needs Inkstand's kernel")
-    uses_ours = any(isinstance(node, ast.Name) and node.id in ("tools", "repl") for node in ast.walk(tree))
+    uses_ours = any(
+        isinstance(node, ast.Name) and node.id in ("tools", "repl", "capabilities") for node in ast.walk(tree)
+    )
     return _("needs Inkstand's kernel") if uses_ours else ""
 
 

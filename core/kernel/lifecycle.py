@@ -41,6 +41,8 @@ class Lifecycle:
     ) -> None:
         self.launcher = Launcher(workspace, config, approvals)
         self.status = KernelStatus()
+        self.before_use: list[Callable[[], None]] = []
+        """Chances to `provide`, just before the process is used."""
         self._workspace = workspace
         self._config = config
         self._events = events
@@ -82,6 +84,8 @@ class Lifecycle:
 
     async def ready(self, caller: Caller) -> Process:
         """A live process, as the settings now want it, that holds the session's state."""
+        for update in self.before_use:
+            update()
         process = self._process
         if process and not process.ended and self.launcher.plan != self.plan:
             with suppress(KernelEnded):

@@ -60,6 +60,8 @@ class Runner:
         try:
             try:
                 host.interruptible = True
+                for prepare in self._namespace.before_cell:
+                    prepare(filename)
                 value = self._evaluate(program)
                 text = None if value is None else repr(value)
                 displays.show_value(value)

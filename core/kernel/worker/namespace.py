@@ -39,6 +39,7 @@ class Namespace:
         self.names["__builtins__"] = builtins
         self.past = Past()
         self.reserved: dict[str, Any] = {}
+        self.before_cell: list[Any] = []
         self.first_path = list(sys.path)
 
     def own(self) -> dict[str, Any]:
