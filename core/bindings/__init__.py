@@ -1,0 +1,1 @@
+"""Python helpers that every session can use, and the drafts that await the person."""

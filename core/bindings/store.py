@@ -1,0 +1,186 @@
+"""The bindings folder: `name.py` with `name.json` beside it, earlier versions, and drafts."""
+
+import hashlib
+import json
+import secrets
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from inkstand.core.base.atomic import Signature, locked, signature, write_atomic
+from inkstand.core.base.errors import InkstandError, os_errors
+from inkstand.core.base.folders import bindings_folder, drafts_folder, make_private
+from inkstand.core.base.i18n import _
+from inkstand.core.base.text import BOM, one_line, read_text, with_lf
+from inkstand.core.bindings.outline import outline
+from inkstand.core.bindings.records import MAX_BYTES, Binding, Draft
+
+T = TypeVar("T")
+_MOST_DRAFTS = 200
+_MAX_RECORD = 20 * MAX_BYTES
+
+
+def read_source(path: Path) -> str:
+    return with_lf(read_text(path, MAX_BYTES).removeprefix(BOM))
+
+
+class Store:
+    def __init__(self) -> None:
+        self.folder = bindings_folder()
+        self.saved: dict[str, Binding] = {}
+        self.drafts: dict[str, Draft] = {}
+        self.damaged: dict[Path, str] = {}
+        self._history = self.folder / ".history"
+        self._seen: dict[Path, Signature | None] = {}
+
+    @property
+    def files(self) -> list[Path]:
+        return list(self._seen)
+
+    def scan(self) -> bool:
+        """Bring in what is on disk. Returns whether anything has changed."""
+        paths = sorted([*self.folder.glob("[!.]*.py"), *self.folder.glob("*.json"), *drafts_folder().glob("*.json")])
+        seen = {path: signature(path) for path in paths}
+        if seen == self._seen:
+            return False
+        self._seen, self.saved, self.damaged = seen, {}, {}
+        drafts: list[Draft] = []
+        for path in paths:
+            try:
+                if path.parent != self.folder:
+                    drafts.append(_read_draft(path))
+                elif path.suffix == ".py":
+                    binding = self._read(path)
+                    self.refuse_duplicate(binding)
+                    self.saved[binding.name] = binding
+            except InkstandError as error:
+                self.damaged[path] = _("{name} is left out until it is fixed. {why}", name=path.name, why=error.message)
+        self.drafts = {draft.id: draft for draft in sorted(drafts, key=lambda draft: draft.created)}
+        return True
+
+    def refuse_duplicate(self, binding: Binding) -> None:
+        mine = {binding.name, *binding.names}
+        for other in self.saved.values():
+            if other.revision == binding.revision:
+                continue
+            # A file system may not tell two names apart by case.
+            same = other.name.casefold() == binding.name.casefold()
+            if shared := {binding.name} if same else mine & {other.name, *other.names}:
+                message = _("The name {name} is taken by the binding {other}.", name=min(shared), other=other.name)
+                raise InkstandError("exists", message)
+
+    def save(self, binding: Binding) -> Binding:
+        """`binding.revision` names what it replaces, which may have another name."""
+        binding.check()
+        with self._changing():
+            old = self._current(binding) if binding.revision else None
+            path = self.folder / f"{binding.name}.py"
+            if path in self.damaged:
+                raise InkstandError("damaged", _("Nothing was saved. {why}", why=self.damaged[path]))
+            self.refuse_duplicate(binding)
+            if old:
+                self._keep(old)
+            binding = binding.but(id=old.id if old else secrets.token_hex(6))
+            facts = binding.model_dump(exclude={"name", "source", "revision"})
+            writes = {path.with_suffix(".json"): json.dumps(facts, indent=2, ensure_ascii=False) + "\n"}
+            if not old or (old.name, old.source) != (binding.name, binding.source):
+                writes[path] = binding.source
+            # In this order, a crash between the two never enables source that was not meant to be.
+            for file in reversed(writes) if binding.enabled else writes:
+                seen = self._seen.get(file)
+                write_atomic(file, [writes[file].encode()], expected=seen, new=seen is None)
+            if old and old.name != binding.name:
+                self._remove(old)
+            return self._read(path)
+
+    def delete(self, binding: Binding) -> None:
+        with self._changing():
+            self._keep(self._current(binding))
+            self._remove(binding)
+
+    def versions(self, name: str) -> list[Binding]:
+        """The earlier ones, oldest first. A deleted binding's are found by its name."""
+        present = self.saved.get(name)
+        files = [*self._history.glob("*/*.json")]
+        ids = {file.parent.name for file in files if file.stem.partition("-")[2] == name}
+        ids |= {_digest(present.id)} if present else set()
+        wanted = sorted((file for file in files if file.parent.name in ids), key=lambda file: file.name)
+        return [_record(file, Binding.model_validate) for file in wanted]
+
+    def put_draft(self, binding: Binding, author: str, replaces: Draft | None = None) -> Draft:
+        with self._changing():
+            if replaces:
+                self.require_draft(replaces)
+            elif len(self.drafts) >= _MOST_DRAFTS:
+                raise InkstandError("too_large", _("{count} drafts await the person already.", count=_MOST_DRAFTS))
+            id, created = (replaces.id, replaces.created) if replaces else ("D" + secrets.token_hex(3), time.time())
+            draft = Draft(id=id, binding=binding, author=author, created=created)
+            file = make_private(drafts_folder()) / f"{id}.json"
+            write_atomic(file, [draft.model_dump_json(indent=2).encode()], new=not replaces)
+            return draft
+
+    def discard(self, draft: Draft) -> None:
+        with self._changing():
+            self.require_draft(draft)
+            (drafts_folder() / f"{draft.id}.json").unlink()
+
+    def require_draft(self, draft: Draft) -> None:
+        if self.drafts.get(draft.id) != draft:
+            raise InkstandError("stale", _("That draft has changed or gone since you read it. Nothing changed."))
+
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        # Not the folder itself, which each write locks in its turn.
+        with os_errors(_("Cannot change the bindings")), locked(make_private(self._history)):
+            self.scan()
+            yield
+
+    def _current(self, binding: Binding) -> Binding:
+        if found := next((each for each in self.saved.values() if each.revision == binding.revision), None):
+            return found
+        message = _("{name} has changed since this was made from it. Nothing changed.", name=binding.name)
+        raise InkstandError("stale", message)
+
+    def _keep(self, binding: Binding) -> None:
+        folder = make_private(self._history / _digest(binding.id))
+        write_atomic(folder / f"{time.time_ns()}-{binding.name}.json", [binding.model_dump_json(indent=2).encode()])
+
+    def _remove(self, binding: Binding) -> None:
+        for suffix in (".py", ".json"):
+            (self.folder / (binding.name + suffix)).unlink(missing_ok=True)
+
+    def _read(self, path: Path) -> Binding:
+        source, beside = read_source(path), path.with_suffix(".json")
+        known = {"name": path.stem, "source": source, "revision": ""}
+        if beside.exists():
+            binding = _record(beside, lambda facts: Binding.model_validate(facts | known))
+        else:
+            binding = Binding(name=path.stem, source=source, purpose=outline(source).summary)
+        binding.check()
+        binding = binding.but(id=binding.id or _digest(path.stem))
+        return binding.but(revision=_digest(binding.model_dump_json()))
+
+
+def _read_draft(path: Path) -> Draft:
+    draft = _record(path, lambda facts: Draft.model_validate(facts | {"id": path.stem}))
+    draft.binding.check()
+    return draft
+
+
+def _record(path: Path, build: Callable[[Any], T]) -> T:
+    try:
+        return build(json.loads(read_text(path, _MAX_RECORD).removeprefix(BOM)))
+    except ValidationError as error:
+        first = error.errors()[0]
+        why = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+    except (ValueError, TypeError, RecursionError) as error:
+        why = str(error)
+    raise InkstandError("damaged", _("{name} is damaged: {why}.", name=path.name, why=one_line(why, 200)))
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]
