@@ -1,0 +1,146 @@
+"""`inkstand bindings`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+import click
+
+from inkstand.app.commands.context import common_options, locate, run, say, say_json
+from inkstand.core.base.i18n import _
+
+if TYPE_CHECKING:
+    from inkstand.core.bindings.library import Library
+    from inkstand.core.bindings.records import Binding
+    from inkstand.core.workbench import Workbench
+
+T = TypeVar("T")
+_json_option = click.option("--json", "as_json", is_flag=True, help=_("Print JSON."))
+
+
+def _with_library(job: "Callable[[Library], T]") -> T:
+    async def work(bench: "Workbench") -> T:
+        return job(bench.bindings)
+
+    return run(locate(None)[0], work)
+
+
+def _facts(binding: "Binding") -> dict[str, object]:
+    return binding.model_dump() | {"symbols": binding.symbols, "interface": binding.interface}
+
+
+@click.group(invoke_without_command=True)
+@_json_option
+@common_options
+@click.pass_context
+def bindings(context: click.Context, as_json: bool) -> None:
+    """Manage the Python helpers that every session can use."""
+    if context.invoked_subcommand is None:
+        context.invoke(list_bindings, as_json=as_json)
+
+
+@bindings.command("list")
+@_json_option
+@common_options
+def list_bindings(as_json: bool) -> None:
+    """List the drafts and the saved bindings."""
+    store = _with_library(lambda library: library.store)
+    if as_json:
+        drafts = [_facts(each.binding) | {"id": each.id, "author": each.author} for each in store.drafts.values()]
+        saved, damaged = [*map(_facts, store.saved.values())], [*store.damaged.values()]
+        say_json({"folder": str(store.folder), "bindings": saved, "drafts": drafts, "damaged": damaged})
+        return
+    rows = [(each.binding, _("draft {id}", id=each.id)) for each in store.drafts.values()]
+    rows += [(each, _("enabled") if each.enabled else _("disabled")) for each in store.saved.values()]
+    lines = [f"{each.name:<24} {state:<14} {each.purpose}".rstrip() for each, state in rows]
+    say("\n".join([*(lines or [_("There are no bindings yet.")]), _("Folder: {path}", path=store.folder)]))
+
+
+@bindings.command("show")
+@click.argument("name")
+@_json_option
+@common_options
+def show(name: str, as_json: bool) -> None:
+    """Print a binding or a draft, and what the model is told of it."""
+    binding = _with_library(lambda library: library.find(name))
+    if as_json:
+        say_json(_facts(binding))
+    else:
+        say(f"{binding.source}\n{_('The model is told:')}\n{binding.contract}")
+
+
+@bindings.command("test")
+@click.argument("name")
+@common_options
+def test(name: str) -> None:
+    """Run a binding's or a draft's tests in a scratch sandbox."""
+    checked = run(locate(None)[0], lambda bench: bench.scratch.check(bench.bindings.find(name)))
+    say(f"{checked.text}\n{checked.summary}".lstrip())
+    if checked.failed:
+        raise click.exceptions.Exit(1)
+
+
+@bindings.command("enable")
+@click.argument("name")
+@common_options
+def enable(name: str) -> None:
+    """Give a binding to every session."""
+    _with_library(lambda library: library.save(library.get(name).but(enabled=True)))
+    say(_("Enabled {name}.", name=name))
+
+
+@bindings.command("disable")
+@click.argument("name")
+@common_options
+def disable(name: str) -> None:
+    """Keep a binding, but give it to no session."""
+    _with_library(lambda library: library.save(library.get(name).but(enabled=False)))
+    say(_("Disabled {name}.", name=name))
+
+
+@bindings.command("import")
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--name", default="", help=_("Its name, if not the file's."))
+@common_options
+def import_binding(file: Path, name: str) -> None:
+    """Copy in a .py file. It arrives disabled."""
+    name = _with_library(lambda library: library.import_file(file, name)).name
+    say(_("Imported {name}, disabled. To use it: inkstand bindings enable {name}", name=name))
+
+
+@bindings.command("export")
+@click.argument("name")
+@click.argument("path", default=".", type=click.Path(path_type=Path))
+@common_options
+def export_binding(name: str, path: Path) -> None:
+    """Write a binding out as a module."""
+    say(_("Exported to {name}.", name=_with_library(lambda library: library.export(library.find(name), path))))
+
+
+@bindings.command("history")
+@click.argument("name")
+@common_options
+def history(name: str) -> None:
+    """List a binding's earlier versions, the oldest first."""
+    versions = _with_library(lambda library: library.store.versions(name))
+    lines = [f"{number:>3}  {', '.join(each.symbols)}  {each.purpose}" for number, each in enumerate(versions, 1)]
+    say("\n".join(lines) or _("{name} has no earlier version.", name=name))
+
+
+@bindings.command("restore")
+@click.argument("name")
+@click.argument("version", type=int)
+@common_options
+def restore(name: str, version: int) -> None:
+    """Bring back an earlier version, by its number in the history."""
+    _with_library(lambda library: library.restore(name, version))
+    say(_("Restored version {number} of {name}.", number=version, name=name))
+
+
+@bindings.command("delete")
+@click.argument("name")
+@common_options
+def delete(name: str) -> None:
+    """Delete a binding. Its history stays."""
+    _with_library(lambda library: library.delete(library.get(name)))
+    say(_("Deleted {name}. inkstand bindings restore can bring it back.", name=name))

@@ -1,0 +1,1 @@
+"""The Bindings tab."""

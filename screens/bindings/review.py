@@ -1,0 +1,120 @@
+"""Draws the list of bindings, and one of them for review."""
+
+from collections.abc import Hashable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from inkstand.core.base.diff import hunks
+from inkstand.core.base.i18n import _
+from inkstand.core.bindings.outline import outline
+from inkstand.core.bindings.records import Binding, Draft
+from inkstand.widgets.highlight import highlight_lines
+from inkstand.widgets.line_view import LineView
+from inkstand.widgets.lines import Line, Run, clip, indent, line_width, spread, wrap
+
+
+class Entry(NamedTuple):
+    key: str
+    name: str
+    state: str
+    ink: str
+    subject: Draft | Binding | Path
+    """A path stands for a damaged file."""
+
+
+class Row(NamedTuple):
+    text: str
+    ink: str = "text"
+    label: str = ""
+    code: tuple[str, int] | None = None
+    """The source and the line of it that this is, for colouring."""
+
+
+class EntryList(LineView):
+    SPACED = False
+    entries: Sequence[Entry] = ()
+
+    @property
+    def count(self) -> int:
+        return len(self.entries)
+
+    def text_of(self, index: int) -> str:
+        return self.entries[index].name
+
+    def identity(self, index: int) -> Hashable:
+        return self.entries[index][:4], index == self.cursor
+
+    def draw(self, index: int, width: int) -> list[Line]:
+        entry, inks = self.entries[index], self.inks
+        name = ("▸ " + entry.name, inks.strong) if index == self.cursor else ("  " + entry.name, inks.text)
+        return [spread([name], [(entry.state, getattr(inks, entry.ink))], width)]
+
+
+class Review(LineView):
+    SPACED = False
+    CURSOR = False
+    rows: Sequence[Row] = ()
+    _coloured: tuple[object, list[list[Run]]] = None, []
+
+    @property
+    def count(self) -> int:
+        return len(self.rows)
+
+    def load(self, rows: Sequence[Row], *, from_top: bool) -> None:
+        self.rows = rows
+        if from_top or self.top.item >= len(rows):
+            self.cursor, self.top = 0, self.top._replace(item=0, line=0)
+        self.redraw()
+
+    def text_of(self, index: int) -> str:
+        return self.rows[index].text
+
+    def identity(self, index: int) -> Hashable:
+        return self.rows[index]
+
+    def draw(self, index: int, width: int) -> list[Line]:
+        row, inks = self.rows[index], self.inks
+        runs = [(row.text, getattr(inks, row.ink))]
+        if row.code:
+            source, number = row.code
+            if self._coloured[0] != (source, inks):
+                self._coloured = (source, inks), highlight_lines(source.split("\n"), "python", inks)
+            runs = self._coloured[1][number]
+        margin = line_width(clip([(row.label, inks.muted)], width))
+        return indent(wrap(runs, width - margin), (row.label, inks.muted), (" " * margin, inks.muted))
+
+
+def review_rows(binding: Binding, saved: Binding | None) -> list[Row]:
+    """`saved` is the version that it would replace."""
+    touches = outline(binding.source).touches
+    rows = [Row(binding.purpose)] if binding.purpose else []
+    for kind, uses in touches.items():
+        if uses:
+            rows.append(Row(", ".join(uses), "text" if kind == _("Imports") else "warning", f"{kind}: "))
+    if absent := [kind.lower() for kind, uses in touches.items() if not uses and kind != _("Imports")]:
+        rows.append(Row(", ".join(absent), "muted", _("None seen: ")))
+    if saved:
+        rows += _section(_("Changes from the saved version"), _changes(saved, binding))
+    lines = binding.source.removesuffix("\n").split("\n")
+    digits = len(str(len(lines)))
+    source = [Row(line, label=f"{at + 1:>{digits}}  ", code=(binding.source, at)) for at, line in enumerate(lines)]
+    rows += _section(_("Source"), source)
+    if binding.tests.strip():
+        rows += _section(_("Tests"), [Row(line) for line in binding.tests.strip("\n").split("\n")])
+    told = _("What the model is told") if binding.share_interface else _("What the model finds by search")
+    return rows + _section(told, [Row(line) for line in binding.contract.split("\n")])
+
+
+def _section(title: str, rows: list[Row]) -> list[Row]:
+    return [Row(""), Row(title, "heading"), *rows]
+
+
+def _changes(old: Binding, new: Binding) -> list[Row]:
+    rows: list[Row] = []
+    for field in ("name", "purpose", "scope", "source", "notes", "tests"):
+        before, after = (getattr(each, field).rstrip("\n").split("\n") for each in (old, new))
+        for hunk in hunks(before, after):
+            rows.append(Row(_("{field}, line {line}", field=field, line=hunk.new_start + 1), "muted"))
+            rows += [Row(line, "removed", "- ") for line in before[hunk.old_start : hunk.old_end]]
+            rows += [Row(line, "added", "+ ") for line in after[hunk.new_start : hunk.new_end]]
+    return rows or [Row(_("None."), "muted")]

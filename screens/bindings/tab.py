@@ -1,0 +1,389 @@
+"""The Bindings tab: drafts to review, saved bindings, and a scratch console."""
+
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+
+from inkstand.core.base.caller import PERSON
+from inkstand.core.base.errors import InkstandError
+from inkstand.core.base.folders import drafts_folder, make_private
+from inkstand.core.base.i18n import _
+from inkstand.core.bindings.changes import BindingsChanged
+from inkstand.core.bindings.records import Binding, Draft
+from inkstand.core.tools.policy import PolicyChanged
+from inkstand.core.workbench import Workbench
+from inkstand.screens import jobs
+from inkstand.screens.bindings import questions
+from inkstand.screens.bindings.review import Entry, EntryList, Review, Row, review_rows
+from inkstand.screens.dialogs import Prompt, confirmation
+from inkstand.screens.tab import Command, Flash, MakeRoom, Progress, Tab
+from inkstand.widgets.bar import Bar, Ends
+from inkstand.widgets.code_input import CodeInput
+from inkstand.widgets.line_view import LineView
+from inkstand.widgets.view import guarded, key
+
+if TYPE_CHECKING:
+    from inkstand.core.base.watch import Watcher
+
+_ROOM_FOR_LIST = 100
+_MOST_REPORT_LINES = 60
+
+
+class BindingBar(Bar):
+    DEFAULT_CSS = "BindingBar { background: $background; }"
+
+    def __init__(self, tab: "BindingsTab") -> None:
+        super().__init__()
+        self._tab = tab
+
+    def ends(self) -> Ends:
+        entry, inks, entries = self._tab.entry, self.inks, self._tab.entries
+        if entry is None:
+            return [], []
+        author = _(" by {author}", author=entry.subject.author) if isinstance(entry.subject, Draft) else ""
+        left = [(entry.name + "  ", inks.heading), (entry.state, getattr(inks, entry.ink)), (author, inks.muted)]
+        return left, [(_("{number} of {count}", number=entries.cursor + 1, count=entries.count), inks.muted)]
+
+
+class BindingsTab(Tab):
+    DEFAULT_CSS = """
+    BindingsTab > Horizontal { height: 1fr; }
+    BindingsTab EntryList { width: 32; border-right: vkey $panel; }
+    BindingsTab #printed { height: 30%; border-top: solid $panel; }
+    """
+    BINDINGS = [
+        key("a", "accept(True)", _("Save, enable"), _("Save and enable the draft"), id="bindings.accept", show=True),
+        key("r", "discard", _("Discard"), _("Discard the draft"), id="bindings.discard", show=True),
+        key("o", "switch", _("On/off"), _("Enable or disable the binding"), id="bindings.switch", show=True),
+        key("t", "test", _("Test"), _("Run its tests in a scratch sandbox"), id="bindings.test", show=True),
+        key("e", "edit", _("Edit"), _("Edit its source, tests and notes"), id="bindings.edit", show=True),
+        key("R", "revise", _("Revise"), _("Ask the model to change it"), id="bindings.revise", show=True),
+        key("s", "accept(False)", _("Save disabled"), _("Save the draft, disabled"), id="bindings.keep", show=True),
+        key("full_stop,J", "step(1)", _("Next"), _("Go to the next binding"), id="bindings.next", show=True),
+        key("comma,K", "step(-1)", _("Previous"), _("Go to the previous binding"), id="bindings.previous"),
+        key("c", "console", _("Console"), _("Try it in the scratch console"), id="bindings.console", show=True),
+        key("plus", "new", _("New"), _("Ask the model for a new binding"), id="bindings.new", show=True),
+        key("w", "write", _("Write"), _("Write a new binding yourself"), id="bindings.write", show=True),
+        key("u", "undo", _("Undo"), _("Bring back the draft just discarded"), id="bindings.undo", show=True),
+        key("m", "options", _("Options"), _("Change its scope, or what the model is told"), id="bindings.options"),
+        key("H", "history", _("History"), _("Bring back an earlier version"), id="bindings.history"),
+        key("I", "import", _("Import"), _("Import a .py file, disabled"), id="bindings.import"),
+        key("E", "export", _("Export"), _("Write it out as a module of the project"), id="bindings.export"),
+        key("D", "delete", _("Delete"), _("Delete the binding"), id="bindings.delete"),
+        key("escape", "back", _("Back"), _("Close the console"), id="bindings.back", show=True),
+    ]
+    COMMANDS = [Command("binding", "binding", _("new REQUIREMENT, edit NAME REQUIREMENT, use NAME or skip NAME"), True)]
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.entries, self.review, self.printed = EntryList(), Review(), Review(id="printed")
+        self.input = CodeInput(lambda text: bench.scratch.complete(text), lambda: self._typed)
+        self.input.placeholder = _("Python, in a scratch kernel that has this binding")
+        self.entries.can_focus = self.printed.can_focus = self.printed.display = self.input.display = False
+        self._bar = BindingBar(self)
+        self._typed: list[str] = []
+        self._reports: dict[tuple[str, str], list[Row]] = {}
+        self._discarded: list[Draft] = []
+        self._shown: Entry | None = None
+        self._watcher: Watcher | None = None
+
+    @property
+    def content(self) -> LineView:
+        return self.review
+
+    @property
+    def entry(self) -> Entry | None:
+        return self.entries.entries[self.entries.cursor] if self.entries.count else None
+
+    @property
+    def _subject(self) -> Draft | Binding:
+        assert self.entry and not isinstance(self.entry.subject, Path)
+        return self.entry.subject
+
+    def compose(self) -> ComposeResult:
+        yield self._bar
+        yield Horizontal(self.entries, Vertical(self.review, self.printed, self.input))
+
+    def on_mount(self) -> None:
+        from inkstand.core.base.watch import Watcher
+
+        with guarded(self.app):
+            self._load()
+            self.listen(self.bench.events, BindingsChanged, lambda event: self._load())
+            self.listen(self.bench.events, PolicyChanged, lambda event: self._load())
+            make_private(drafts_folder())
+            self._watcher = Watcher(self._changed_on_disk)
+            self._changed_on_disk()
+
+    def on_unmount(self) -> None:
+        if self._watcher:
+            self._watcher.close()
+            self._watcher = None
+
+    def on_resize(self) -> None:
+        self.entries.display = self.entries.count > 0 and self.size.width >= _ROOM_FOR_LIST
+
+    def on_line_view_moved(self, event: LineView.Moved) -> None:
+        if event.view is self.entries:
+            self._show()
+
+    def on_composer_sent(self, event: CodeInput.Sent) -> None:
+        event.stop()
+        self.input.clear()
+        self._typed.append(event.text)
+        subject = self.entry and self.entry.subject
+        binding = _binding_of(subject) if isinstance(subject, Draft | Binding) else None
+        self._start(lambda: self._run(binding, event.text))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        subject = self.entry and self.entry.subject
+        if action in ("back", "binding"):
+            return action == "binding" or self.input.display
+        return not self.input.has_focus and {
+            **dict.fromkeys(("accept", "discard"), isinstance(subject, Draft)),
+            **dict.fromkeys(("switch", "history", "delete"), isinstance(subject, Binding)),
+            **dict.fromkeys(("test", "edit", "revise", "options", "export"), isinstance(subject, Draft | Binding)),
+            "step": self.entries.count > 1,
+            "undo": bool(self._discarded),
+        }.get(action, True)
+
+    def action_binding(self, text: str = "") -> None:
+        match text.split(maxsplit=2):
+            case []:
+                self.screen.set_focus(self.review)
+            case ["new"]:
+                self.action_new()
+            case ["new", *words]:
+                self._start(lambda: self._draft(" ".join(words), None))
+            case ["edit", name, requirement]:
+                drafts = [each for each in self.bench.bindings.store.drafts.values() if each.binding.name == name]
+                start = drafts[-1] if drafts else self.bench.bindings.get(name)
+                self._start(lambda: self._draft(requirement, start))
+            case [("use" | "skip") as verb, name]:
+                self.bench.bindings.use(name, verb == "use")
+                self._load(name)
+            case _other:
+                raise InkstandError("invalid_argument", _("After /binding: {ways}.", ways=self.COMMANDS[0].description))
+
+    def action_step(self, direction: int) -> None:
+        self.entries.go_to((self.entries.cursor + direction) % self.entries.count, jump=False)
+        self._show()
+
+    def action_accept(self, enabled: bool) -> None:
+        draft, library = self._subject, self.bench.bindings
+        assert isinstance(draft, Draft)
+        try:
+            saved = library.accept(draft, enabled=enabled)
+        except InkstandError as error:
+            if error.code not in ("stale", "exists") or library.store.drafts.get(draft.id) != draft:
+                raise
+            library.rebase(draft)
+            message = _("Not saved: {name} changed after this draft was made. Read the diff, then save again.")
+            self.notify(message.format(name=draft.binding.name), severity="warning")
+            return
+        self._load(next(iter(library.store.drafts), saved.name))
+        news = _("Saved and enabled {name}.") if enabled else _("Saved {name}, disabled.")
+        self.post_message(Flash(news.format(name=saved.name)))
+
+    def action_discard(self) -> None:
+        draft = self._subject
+        assert isinstance(draft, Draft)
+        self.bench.bindings.discard(draft)
+        self._discarded.append(draft)
+        self.refresh_bindings()
+        self.post_message(Flash(_("Discarded the draft of {name}. u brings it back.", name=draft.binding.name)))
+
+    def action_undo(self) -> None:
+        draft = self._discarded[-1]
+        again = self.bench.bindings.submit(draft.binding, draft.author)
+        self._discarded.pop()
+        self._load(again.id)
+
+    def action_switch(self) -> None:
+        binding = _binding_of(self._subject)
+        self.bench.bindings.save(binding.but(enabled=not binding.enabled))
+
+    def action_test(self) -> None:
+        binding = _binding_of(self._subject)
+
+        def report(*rows: Row) -> None:
+            self._reports[binding.source, binding.tests] = list(rows)
+            if self.is_attached:
+                self._show(from_top=True)
+
+        async def test() -> None:
+            report(Row(_("running…"), "muted", _("Tests: ")))
+            try:
+                checked = await self.bench.scratch.check(binding)
+            finally:
+                report()
+            details = [Row(line, label="  ") for line in checked.text.splitlines()[:_MOST_REPORT_LINES]]
+            report(Row(checked.summary, "error" if checked.failed else "success", _("Tests: ")), *details)
+
+        self._start(test)
+
+    def action_edit(self) -> None:
+        subject = self._subject
+        questions.edit(self.app, _binding_of(subject), lambda binding: self._amend(subject, binding))
+
+    def action_write(self) -> None:
+        def keep(binding: Binding) -> None:
+            self._load(self.bench.bindings.submit(binding, PERSON.name).id)
+
+        questions.edit(self.app, Binding(name="", source=""), keep)
+
+    def action_new(self) -> None:
+        self._ask_then_draft(Prompt(_("New binding"), _("What should it do?")), None)
+
+    def action_revise(self) -> None:
+        self._ask_then_draft(Prompt(_("Revise"), _("What should change?")), self._subject)
+
+    def action_options(self) -> None:
+        subject = self._subject
+
+        async def choose() -> None:
+            if binding := await questions.choose_option(self.app, _binding_of(subject)):
+                self._amend(subject, binding)
+
+        self._start(choose)
+
+    def action_history(self) -> None:
+        binding = _binding_of(self._subject)
+
+        async def choose() -> None:
+            if version := await questions.choose_version(self.app, self.bench, binding):
+                self._load(self.bench.bindings.submit(version, PERSON.name).id)
+
+        self._start(choose)
+
+    def action_import(self) -> None:
+        async def choose() -> None:
+            if path := await questions.choose_path(self.app, self.bench, _("Import")):
+                self._load(self.bench.bindings.import_file(path).name)
+
+        self._start(choose)
+
+    def action_export(self) -> None:
+        binding = _binding_of(self._subject)
+
+        async def choose() -> None:
+            if path := await questions.choose_path(self.app, self.bench, _("Export"), f"{binding.name}.py"):
+                self.post_message(Flash(_("Exported to {name}.", name=self.bench.bindings.export(binding, path).name)))
+
+        self._start(choose)
+
+    def action_delete(self) -> None:
+        binding = _binding_of(self._subject)
+
+        async def confirm() -> None:
+            text = _("Every session loses it. inkstand bindings restore can bring it back.")
+            if await jobs.ask(self.app, confirmation(binding.name, text, _("Delete"))):
+                self.bench.bindings.delete(binding)
+
+        self._start(confirm)
+
+    def action_console(self) -> None:
+        self.printed.display = self.input.display = True
+        self.screen.set_focus(self.input)
+
+    def action_back(self) -> None:
+        self.screen.set_focus(self.review)
+        self.printed.display = self.input.display = False
+        self.refresh_bindings()
+
+    def _start(self, work: Callable[[], Awaitable[object]]) -> None:
+        jobs.start(self.app, work, interruptible=True)
+
+    def _amend(self, subject: Draft | Binding, binding: Binding) -> None:
+        library = self.bench.bindings
+        if isinstance(subject, Binding) and library.store.saved.get(subject.name) == subject:
+            self._load(library.save(binding).name)
+            return
+        # What has changed under the editor is not overwritten, and the typing is kept as a draft of its own.
+        draft = subject if isinstance(subject, Draft) and subject in library.store.drafts.values() else None
+        self._load(library.submit(binding, draft.author if draft else PERSON.name, draft).id)
+
+    def _ask_then_draft(self, prompt: Prompt, start: Draft | Binding | None) -> None:
+        async def work() -> None:
+            if requirement := await jobs.ask(self.app, prompt):
+                await self._draft(requirement, start)
+
+        self._start(work)
+
+    async def _draft(self, requirement: str, start: Draft | Binding | None) -> None:
+        from inkstand.core.agent.drafting import ask_for_draft
+
+        def progress(text: str) -> None:
+            self.post_message(Progress(text))
+
+        bench, before = self.bench, self.entry
+        progress(_("drafting"))
+        self.post_message(MakeRoom())
+        try:
+            draft = await ask_for_draft(bench.scheduler, bench.slots, bench.bindings, requirement, start, progress)
+        finally:
+            progress("")
+        # A person who has gone on to read another is not taken from it.
+        if before is None or (self.entry and self.entry.key == before.key):
+            self._load(draft.id)
+        self.post_message(Flash(_("The draft of {name} is ready to review.", name=draft.binding.name)))
+
+    async def _run(self, binding: Binding | None, code: str) -> None:
+        self._print([Row(line, "strong", "› ") for line in code.split("\n")])
+        outcome = (await self.bench.scratch.run(binding, code)).outcome
+        assert outcome
+        parts = [(outcome.stdout, "text"), (outcome.value or "", "text"), ("\n".join(outcome.notices), "warning")]
+        parts += [(f"{outcome.failure.type}: {outcome.failure.message}", "error")] if outcome.failure else []
+        self._print([Row(line, ink) for text, ink in parts for line in text.splitlines()])
+
+    def _print(self, rows: list[Row]) -> None:
+        self.printed.load([*self.printed.rows, *rows], from_top=False)
+        self.printed.stick_to_end()
+
+    def _changed_on_disk(self) -> None:
+        with guarded(self.app):
+            store = self.bench.bindings.store
+            if self._watcher:
+                self._watcher.watch(store.files, listed=[store.folder, drafts_folder()])
+
+    def _load(self, wanted: str = "") -> None:
+        library, wanted = self.bench.bindings, wanted or (self.entry.key if self.entry else "")
+        store, active = library.store, {each.name for each in library.active()}
+        entries = [Entry(each.id, each.binding.name, _("● draft"), "key", each) for each in store.drafts.values()]
+        for name, each in store.saved.items():
+            if name in active:
+                entries.append(Entry(name, name, _("enabled") if each.enabled else _("on here"), "success", each))
+            else:
+                entries.append(Entry(name, name, _("off here") if each.enabled else _("disabled"), "muted", each))
+        entries += [Entry(path.stem, path.stem, _("damaged"), "error", path) for path in store.damaged]
+        self.entries.entries = entries
+        self.entries.redraw()
+        self.entries.go_to(next((at for at, each in enumerate(entries) if each.key == wanted), 0), jump=False)
+        self.on_resize()
+        self._show()
+
+    def _show(self, *, from_top: bool = False) -> None:
+        entry, library = self.entry, self.bench.bindings
+        if entry is None:
+            rows = [
+                Row(_("A binding is a Python module of helpers that every session's cells can use.")),
+                Row(_("+ asks the model for one, w lets you write one, and I imports a .py file."), "muted"),
+            ]
+        elif isinstance(entry.subject, Path):
+            rows = [Row(library.store.damaged.get(entry.subject, ""), "error"), Row(str(entry.subject), "muted")]
+        else:
+            binding = _binding_of(entry.subject)
+            untested = [Row(_("not run"), "muted", _("Tests: "))]
+            rows = self._reports.get((binding.source, binding.tests)) or untested
+            rows = rows + review_rows(binding, library.base_of(binding) if binding is not entry.subject else None)
+        self.review.load(rows, from_top=from_top or entry != self._shown)
+        self._shown = entry
+        self._bar.refresh()
+        self.refresh_bindings()
+
+
+def _binding_of(subject: Draft | Binding) -> Binding:
+    return subject.binding if isinstance(subject, Draft) else subject
