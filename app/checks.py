@@ -30,6 +30,7 @@ async def examine(bench: Workbench) -> list[Finding]:
     findings: list[Finding] = []
     checks = {"settings": _settings, "records": _records, "files": _files, "model": _model, "terminal": _terminal}
     checks |= {"kernel": kernel_findings, "sandbox": sandbox_findings} if bench.config.settings.kernel.enabled else {}
+    checks |= {"bindings": _bindings} if bench.config.settings.bindings.enabled else {}
     for name, check in (checks | {"servers": _servers, "skills": _skills}).items():
         try:
             async for status, message in check(bench):
@@ -125,6 +126,14 @@ async def _skills(bench: Workbench) -> Findings:
         yield "note", _("This workspace's skills await your consent: inkstand config allow-skills")
     for _source, fault in skills.faults:
         yield "note", fault
+
+
+async def _bindings(bench: Workbench) -> Findings:
+    store = bench.bindings.store
+    for fault in store.damaged.values():
+        yield "fault", _("{fault} It is in {folder}.", fault=fault, folder=store.folder)
+    if store.saved or store.drafts:
+        yield "ok", _("{saved} saved, {drafts} to review.", saved=len(store.saved), drafts=len(store.drafts))
 
 
 async def _terminal(bench: Workbench) -> Findings:

@@ -7,6 +7,7 @@ import click
 
 from inkstand import __version__
 from inkstand.app.commands.ask import ask
+from inkstand.app.commands.bindings import bindings
 from inkstand.app.commands.config import config
 from inkstand.app.commands.console import console
 from inkstand.app.commands.context import common_options, warn
@@ -44,7 +45,7 @@ class _Inkstand(click.Group):
 @click.group(
     "inkstand",
     cls=_Inkstand,
-    commands=[ask, call, config, console, demo, doctor, mcp, paper, sessions],
+    commands=[ask, bindings, call, config, console, demo, doctor, mcp, paper, sessions],
     invoke_without_command=True,
     subcommand_metavar="[PATH | COMMAND ...]",
     context_settings={"help_option_names": ["-h", "--help"]},

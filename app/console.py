@@ -18,7 +18,6 @@ from inkstand.core.base.settings import home_expanded
 from inkstand.core.base.text import BOM, decode, one_line, visible
 from inkstand.core.kernel.cells import Cell, CellChanged, CellPrinted, Source
 from inkstand.core.kernel.edits import Edit, edited
-from inkstand.core.kernel.export import export
 from inkstand.core.kernel.launch import ACCESS
 from inkstand.core.kernel.reports import Display
 from inkstand.core.tools.approval import Answer, Request
@@ -143,7 +142,7 @@ class Console:
         await self._restart()
 
     async def _export_command(self, text: str) -> None:
-        export(self._kernel.cells.all, self._bench.workspace.directory / home_expanded(Path(text)))
+        self._bench.export_cells(self._kernel.cells.all, self._bench.workspace.directory / home_expanded(Path(text)))
         say(_("Exported to {name}.", name=text))
 
     async def _restart(self) -> None:

@@ -21,6 +21,14 @@ _PROPOSALS = (
         [("suggest that hedgerows may reduce", "prove that hedgerows prevent")],
     ),
 )
+_DRAFT = '''def frost_nights(minima: list[float], below: float = 0.0) -> int:
+    """How many of the nightly minima, in °C, are under `below`.
+
+    >>> frost_nights([-1.2, 0.4, -0.1])
+    2
+    """
+    return sum(value < below for value in minima)
+'''
 
 
 def copy_sample(folder: Path) -> bool:
@@ -59,3 +67,15 @@ async def add_sample_proposals(bench: Workbench) -> None:
         reason="Sample: sort the plots within each group.",
     )
     review.marks.add(review.manuscript.revision, Target([blocks[-2].id]), text="Sample note: say how long a study.")
+    if bench.config.settings.bindings.enabled:
+        _add_sample_draft(bench)
+
+
+def _add_sample_draft(bench: Workbench) -> None:
+    from inkstand.core.bindings.records import Binding
+
+    library, name = bench.bindings, "sample_frost"
+    # Bindings are global, so an earlier sample may have left it.
+    if name not in {*library.store.saved, *(draft.binding.name for draft in library.store.drafts.values())}:
+        tests = "assert frost_nights([]) == 0\nassert frost_nights([1.5, 3.0], below=2) == 1\n"
+        library.submit(Binding(name=name, source=_DRAFT, purpose="Sample: count frosty nights.", tests=tests), "sample")

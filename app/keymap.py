@@ -5,6 +5,7 @@ from textual.dom import DOMNode
 
 from inkstand.app.terminal import InkstandApp
 from inkstand.screens.approval import ApprovalDialog
+from inkstand.screens.bindings.tab import BindingsTab
 from inkstand.screens.capabilities.tab import CapabilitiesTab
 from inkstand.screens.conversation import ConversationPane
 from inkstand.screens.dialogs import Choice, Dialog
@@ -39,6 +40,7 @@ _OWNERS: tuple[type[DOMNode], ...] = (
     ApprovalDialog,
     Help,
     CapabilitiesTab,
+    BindingsTab,
     SettingsScreen,
 )
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from inkstand.core.base.errors import InkstandError
+from inkstand.core.base.folders import drafts_folder
 from inkstand.core.base.i18n import _
 from inkstand.core.paper.syntax import is_manuscript
 from inkstand.core.workbench import Workbench
@@ -38,6 +39,14 @@ def tabs_for(bench: Workbench, path: Path | None) -> tuple[list[TabEntry], TabEn
         return CapabilitiesTab(bench)
 
     tabs.append(TabEntry("2", _("Capabilities"), capabilities))
+
+    def bindings() -> Tab:
+        from inkstand.screens.bindings.tab import BindingsTab
+
+        return BindingsTab(bench)
+
+    if settings.bindings.enabled:
+        tabs.append(TabEntry("3", _("Bindings"), bindings, lambda: len([*drafts_folder().glob("*.json")])))
     if settings.manuscripts.enabled:
         tabs.append(TabEntry("4", _("Manuscript"), manuscript, bench.papers.waiting))
     elif path and not as_file:

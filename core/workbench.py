@@ -11,6 +11,7 @@ from inkstand.core.base.atomic import repair_interrupted
 from inkstand.core.base.config import Config
 from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.events import Events
+from inkstand.core.base.i18n import _
 from inkstand.core.base.sessions import Session
 from inkstand.core.base.workspace import DIRECTORY_KEY, Workspace
 from inkstand.core.paper.papers import Papers
@@ -22,7 +23,10 @@ if TYPE_CHECKING:
     from inkstand.core.agent.rewrite import Rewriter
     from inkstand.core.agent.scheduler import Scheduler
     from inkstand.core.agent.turn import Agent
+    from inkstand.core.bindings.delivery import Scratch
+    from inkstand.core.bindings.library import Library
     from inkstand.core.files.files import Files
+    from inkstand.core.kernel.cells import Cell
     from inkstand.core.kernel.kernel import Kernel
     from inkstand.core.model.models import Models
     from inkstand.core.tools.capabilities import Capabilities
@@ -97,6 +101,38 @@ class Workbench:
 
         self._capabilities = Capabilities(self.workspace, self.config, self.events, pipeline, http)
         self._closing.push_async_callback(self._capabilities.close)
+        if self.config.settings.bindings.enabled:
+            from inkstand.core.bindings.library import Library
+            from inkstand.core.bindings.tools import definitions
+
+            catalogue = self._capabilities.catalogue
+            self._bindings = Library(self.session, self.events, catalogue)
+            self._bindings.store.scan()
+            pipeline.add(definitions(self._bindings), "drafts")
+            catalogue.add_source(self._bindings)
+            catalogue.rescans.append(self._bindings.refresh)
+
+    @property
+    def bindings(self) -> "Library":
+        if not self.config.settings.bindings.enabled:
+            raise InkstandError("bad_setting", _("Bindings are switched off (bindings.enabled)."))
+        self.pipeline  # noqa: B018 - built together, since drafting is a tool
+        self._bindings.refresh()
+        return self._bindings
+
+    def export_cells(self, cells: "list[Cell]", path: Path, *, overwrite: bool = False) -> None:
+        from inkstand.core.kernel.export import export
+
+        preamble = self.bindings.preamble(cells) if self.config.settings.bindings.enabled else ""
+        export(cells, path, preamble=preamble, overwrite=overwrite)
+
+    @cached_property
+    def scratch(self) -> "Scratch":
+        from inkstand.core.bindings.delivery import Scratch
+
+        scratch = Scratch(self.workspace, self.config, self.approvals)
+        self._closing.push_async_callback(scratch.close)
+        return scratch
 
     @property
     def capabilities(self) -> "Capabilities":
@@ -110,6 +146,10 @@ class Workbench:
 
         slots = Slots(self.config)
         slots.register(*texts.ALL)
+        if self.config.settings.bindings.enabled:
+            from inkstand.core.agent import drafting
+
+            slots.register(drafting.GUIDANCE, drafting.EXAMPLE, drafting.PLAIN_EXAMPLE)
         return slots
 
     @cached_property
@@ -125,11 +165,16 @@ class Workbench:
 
     @cached_property
     def kernel(self) -> "Kernel":
-        from inkstand.core.kernel.bridge import offer_tools
+        from inkstand.core.kernel.bridge import offer_capabilities, offer_tools
         from inkstand.core.kernel.kernel import Kernel
 
         kernel = Kernel(self.workspace, self.config, self.events, self.session, self.approvals)
         offer_tools(kernel.requests, lambda: self.pipeline)
+        offer_capabilities(kernel, lambda: self.capabilities.catalogue)
+        if self.config.settings.bindings.enabled:
+            from inkstand.core.bindings.delivery import deliver
+
+            deliver(kernel, lambda: self.bindings.active(), lambda name: self.pipeline.usage.count(name))
         self._closing.push_async_callback(kernel.close)
         return kernel
 

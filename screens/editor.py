@@ -25,6 +25,7 @@ _DRAFT_SECONDS = 1
 
 class Editor(Dialog[bool]):
     DEFAULT_CLASSES = "tall"
+    FILE_NAME = "block.md"
     AUTO_FOCUS = "TextArea"
     BINDINGS = [
         key("ctrl+s", "save", _("Save"), _("Save the text"), id="editor.save", show=True, priority=True),
@@ -101,7 +102,7 @@ class Editor(Dialog[bool]):
         area = self.focused if isinstance(self.focused, TextArea) else self._areas[0]
         editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
         with os_errors(_("Cannot run {editor}", editor=editor)), tempfile.TemporaryDirectory() as folder:
-            file = Path(folder) / "block.md"
+            file = Path(folder) / self.FILE_NAME
             file.write_text(area.text + "\n", encoding="utf-8")
             try:
                 with self.app.suspend():

@@ -12,7 +12,7 @@ from inkstand.core.base.i18n import _
 from inkstand.core.workbench import Workbench
 from inkstand.screens import jobs
 from inkstand.screens.status import StatusBar, TabBar
-from inkstand.screens.tab import Attach, Command, Flash, Progress, Tab, TabEntry
+from inkstand.screens.tab import Attach, Command, Flash, MakeRoom, Progress, Tab, TabEntry
 from inkstand.widgets.keys import KeyBar
 from inkstand.widgets.line_view import LineView
 from inkstand.widgets.view import key
@@ -34,6 +34,7 @@ class MainScreen(Screen[None]):
         key("1", "tab('1')", _("REPL"), _("Go to the REPL tab"), id="app.tab_repl"),
         key("f2", "settings", _("Settings"), _("Open the settings"), id="app.settings"),
         key("2", "tab('2')", _("Capabilities"), _("Go to the Capabilities tab"), id="app.tab_capabilities"),
+        key("3", "tab('3')", _("Bindings"), _("Go to the Bindings tab"), id="app.tab_bindings"),
         key("4", "tab('4')", _("Manuscript"), _("Go to the Manuscript tab"), id="app.tab_manuscript"),
         key("5", "tab('5')", _("Files"), _("Go to the Files tab"), id="app.tab_files"),
     ]
@@ -100,6 +101,10 @@ class MainScreen(Screen[None]):
 
     def on_progress(self, event: Progress) -> None:
         self._status.show_progress(event.text)
+
+    async def on_make_room(self, event: MakeRoom) -> None:
+        if self.pane and self.pane.display:
+            await self.action_conversation()
 
     async def on_attach(self, event: Attach) -> None:
         await self.action_compose()

@@ -7,6 +7,7 @@ from textual.timer import Timer
 
 from inkstand.core.agent.conversation import MessageAdded, Working
 from inkstand.core.base.i18n import _
+from inkstand.core.bindings.changes import BindingsChanged
 from inkstand.core.kernel.status import KernelStatus
 from inkstand.core.model.choice import ModelStatus, model_label, remote_host
 from inkstand.core.paper.manuscript import ManuscriptChanged
@@ -53,6 +54,7 @@ class StatusBar(Bar):
         events = self._bench.events
         for kind in (ManuscriptChanged, OpenManuscriptChanged, RecordsChanged, ApprovalsChanged, MessageAdded):
             self.listen(events, kind, lambda event: self.refresh())
+        self.listen(events, BindingsChanged, lambda event: self.refresh())
         self.listen(events, ModelStatus, self._model_status)
         self.listen(events, Working, self._working)
         self.listen(events, KernelStatus, self._kernel_status)

@@ -50,6 +50,10 @@ class Attach(Message):
     text: str
 
 
+class MakeRoom(Message):
+    """Put the conversation away, since the tab has something to be read."""
+
+
 @dataclass
 class TabEntry:
     """A tab's place in the tab bar. The tab is imported and built only when it is first needed."""

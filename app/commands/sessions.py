@@ -2,12 +2,16 @@
 
 from datetime import datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from inkstand.app.commands.context import common_options, locate, say, say_json
+from inkstand.app.commands.context import common_options, locate, run, say, say_json
 from inkstand.core.base.i18n import _
 from inkstand.core.base.workspace import Workspace
+
+if TYPE_CHECKING:
+    from inkstand.core.workbench import Workbench
 
 _json_option = click.option("--json", "as_json", is_flag=True, help=_("Print JSON."))
 
@@ -54,11 +58,13 @@ def list_sessions(as_json: bool) -> None:
 def export_session(name: str, file: Path, force: bool) -> None:
     """Write a session's cells to a .py or .ipynb file."""
     from inkstand.core.kernel.cells import CellLog
-    from inkstand.core.kernel.export import export
     from inkstand.core.kernel.saved import opened
 
-    with opened(_workspace(), name) as session:
-        export(CellLog(session).all, file, overwrite=force)
+    async def write(bench: "Workbench") -> None:
+        with opened(bench.workspace, name) as session:
+            bench.export_cells(CellLog(session).all, file, overwrite=force)
+
+    run(locate(None)[0], write)
     say(_("Exported to {name}.", name=file))
 
 

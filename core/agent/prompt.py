@@ -197,7 +197,7 @@ class Prompt:
         new = [name for name in now.receipts if name not in before.receipts]
         lines = [_("Now available: {names}", names=_some(new))] if new else []
         known = self.catalogue.all
-        lines += [known[name].contract for name in known if now.is_full(name) and not before.is_full(name)]
+        lines += [known[name].contract for name in known if now.is_full(name) and _is_news(known[name], before, now)]
         for name in dict.fromkeys([*now.parts, *before.parts]):
             old, text = before.parts.get(name, "").strip(), now.parts.get(name, "").strip()
             if text != old and name not in (texts.CONTRACTS.name, texts.DIRECTORY.name):
@@ -207,6 +207,13 @@ class Prompt:
     def _store(self) -> None:
         assert self.sent and self.told
         self._session.set("prompt", {"sent": vars(self.sent), "told": vars(self.told)})
+
+
+def _is_news(capability: Capability, before: Layout, now: Layout) -> bool:
+    name = capability.name
+    if capability.tool or not before.is_full(name):
+        return not before.is_full(name)
+    return before.receipts[name] != now.receipts[name] or capability.contract not in before.text_of(texts.CONTRACTS)
 
 
 def _append(layout: Layout, slot: Slot, text: str) -> None:

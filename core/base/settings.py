@@ -156,6 +156,10 @@ class FileSettings(Section):
     line_length: int = Field(500, ge=40, le=100_000, description=_("Characters after which a line is shown cut."))
 
 
+class BindingSettings(Section):
+    enabled: bool = Field(True, description=_("Offer the Bindings tab, drafts, and saved bindings in cells."))
+
+
 class InterfaceSettings(Section):
     theme: Annotated[str, HARMLESS] = Field("dark", description=_("dark, light, ansi, or one of your own."))
 
@@ -168,6 +172,7 @@ class Settings(BaseSettings):
     kernel: KernelSettings = Field(default_factory=KernelSettings.model_construct)
     manuscripts: ManuscriptSettings = Field(default_factory=ManuscriptSettings.model_construct)
     files: FileSettings = Field(default_factory=FileSettings.model_construct)
+    bindings: BindingSettings = Field(default_factory=BindingSettings.model_construct)
     rlm: QuerySettings = Field(default_factory=QuerySettings.model_construct)
     interface: InterfaceSettings = Field(default_factory=InterfaceSettings.model_construct)
     keymap: dict[str, str] = Field(default_factory=dict, description=_("Keys by action id, comma-separated."))

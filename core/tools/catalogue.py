@@ -33,12 +33,19 @@ class Catalogue:
     def __init__(self, events: Events, policy: Policy, usage: Usage, settle: Callable[[], Awaitable[None]]) -> None:
         self.policy = policy
         self.usage = usage
-        self.settle = settle
-        """Starts the mounted servers and gives them a moment. Await it before a listing that should have them."""
+        self.rescans: list[Callable[[], None]] = []
+        """Of the sources that follow the disk without being asked."""
+        self._settle = settle
         self._events = events
         self._sources: list[CapabilitySource] = []
         self._clashes: set[tuple[str, str]] = set()
         events.subscribe(CapabilitiesChanged, lambda event: self._forget())
+
+    async def settle(self) -> None:
+        """Starts the mounted servers and gives them a moment. Await it before a listing that should have them."""
+        for rescan in self.rescans:
+            rescan()
+        await self._settle()
 
     def add_source(self, source: CapabilitySource) -> None:
         self._sources.append(source)

@@ -10,7 +10,6 @@ from inkstand.core.base.settings import home_expanded
 from inkstand.core.kernel.cells import Cell
 from inkstand.core.kernel.checkpoints import Checkpoint
 from inkstand.core.kernel.explain import is_refused_write
-from inkstand.core.kernel.export import export
 from inkstand.core.kernel.launch import ACCESS
 from inkstand.core.workbench import Workbench
 from inkstand.screens.dialogs import Choice, Prompt, confirmation
@@ -70,7 +69,7 @@ async def delete_checkpoint(app: App[Any], bench: Workbench, checkpoint: Checkpo
 async def export_cells(app: App[Any], bench: Workbench, typed: str) -> None:
     prompt = Prompt(_("Export the cells"), _("To a .ipynb or a .py file."), suggestion=f"{bench.session.name}.ipynb")
     if name := typed or await ask(app, prompt):
-        export(bench.kernel.cells.all, bench.workspace.directory / home_expanded(Path(name)))
+        bench.export_cells(bench.kernel.cells.all, bench.workspace.directory / home_expanded(Path(name)))
         app.notify(_("Exported to {name}.", name=name))
 
 
