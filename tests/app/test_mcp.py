@@ -16,6 +16,7 @@ from inkstand.app.joining.channel import address, sockets_folder
 from inkstand.app.joining.route import Route
 from inkstand.core.base.folders import make_private
 from inkstand.core.workbench import Workbench
+from support.kernels import needs_sandbox
 from support.papers import INKSTAND, PAPER
 from support.screen import running, until
 
@@ -150,3 +151,11 @@ async def test_joining_works_from_a_state_folder_with_a_long_path(root, tmp_path
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / ("long" * 40)))
     async with Workbench(root) as bench, listening(bench), route(bench) as joined:
         assert "joined" in await joined.start()
+
+
+@needs_sandbox
+async def test_a_joined_clients_cells_fill_the_state_table(bench, root):
+    async with listening(bench) as pilot, client(root) as mcp:
+        await pilot.press("1", "s")
+        assert not (await mcp.call_tool("run_code", {"code": "from_outside = [1, 2, 3]"})).is_error
+        await until(pilot, "from_outside list")

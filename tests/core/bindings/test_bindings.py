@@ -1,0 +1,227 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import given
+from hypothesis import strategies as st
+
+from inkstand.app.cli import main
+from inkstand.core.agent.drafting import ask_for_draft
+from inkstand.core.base.errors import InkstandError
+from inkstand.core.base.events import Notice
+from inkstand.core.base.folders import bindings_folder
+from inkstand.core.bindings.outline import outline
+from inkstand.core.workbench import Workbench
+from support.bindings import DRAFT, SOURCE, text_tools
+from support.capabilities import configure, peer
+from support.kernels import call, needs_sandbox, run, said, value, workbench
+from support.model_server import says
+
+
+async def test_a_draft_is_neither_saved_nor_run_and_survives_a_restart(bench, root):
+    source = f"open({str(root / 'ran')!r}, 'w')\n" + SOURCE
+    result = await call(bench, "binding_draft", **DRAFT | {"source": source})
+    assert (result["status"], result["saved"]) == ("draft", False)
+    assert "text_tools.clean(s: str) -> str\n  Collapse whitespace." in result["interface"]
+    async with Workbench(root) as later:
+        assert list(later.bindings.store.drafts) == [result["id"]]
+        assert not later.bindings.store.saved and not (root / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [({"source": "x = 1\ndef f(:"}, "line 2"), ({"source": "return 1"}, "line 1"), ({"source": "_x = 1"}, "no public"),
+     ({"name": "tools"}, "reserved"), ({"name": "json"}, "reserved"), ({"name": "../x"}, "cannot be a name"),
+     ({"name": "run_code"}, "taken"), ({"tests": "assert ("}, "tests does not"), ({"source": "#" * 200_001}, "200 kB")],
+)  # fmt: skip
+async def test_a_bad_draft_is_refused(bench, change, words):
+    assert words in (await call(bench, "binding_draft", **DRAFT | change))["error"]["message"]
+    assert not bench.bindings.store.drafts
+
+
+async def test_a_model_cannot_write_a_binding_even_where_the_workspace_holds_the_folder(isolated):
+    async with Workbench(isolated) as bench:
+        for path in ("data/inkstand/bindings/x.json", "config/inkstand/config.toml"):
+            assert (await call(bench, "write", file_path=path, content="{}"))["error"]["code"] == "protected_path"
+
+
+def test_what_a_source_touches():
+    found = outline(
+        "import os as o\nfrom urllib.request import urlopen\nK = 1\nprint(K)\n"
+        "def f(p):\n    o.system(p); urlopen(p); p.write_text(''); eval(p)\nif __name__ == '__main__':\n    f(1)"
+    )
+    assert list(found.members) == ["K", "f"]
+    assert found.touches == {
+        "Imports": ["os", "urllib.request"],
+        "Files": ["p.write_text (line 6)"],
+        "Network": ["urllib.request.urlopen (line 6)"],
+        "Subprocesses": ["os.system (line 6)"],
+        "Hidden code": ["eval (line 6)"],
+        "Runs on import": ["print(K) (line 4)"],
+    }
+
+
+@given(st.lists(st.sampled_from([*SOURCE.split("\n"), "class A:", "    x: int", "a, b = 1, 2", "\0", "__all__ = [1]"])))
+def test_any_source_is_outlined_or_refused(lines):
+    try:
+        assert set(outline("\n".join(lines)).members) <= {"calls", "clean", "A", "a", "b"}
+    except InkstandError as error:
+        assert "does not parse" in error.message
+
+
+async def test_stale_saves_duplicates_and_versions(bench):
+    library = bench.bindings
+    first = library.save(text_tools())
+    second = library.save(first.but(name="tidy", scope="top-level"))
+    assert (second.id, list(library.store.saved)) == (first.id, ["tidy"])
+    for refused, code in (
+        (first.but(notes="late"), "stale"),
+        (text_tools(name="Tidy"), "exists"),
+        (text_tools(name="other", scope="top-level"), "exists"),
+    ):
+        with pytest.raises(InkstandError) as error:
+            library.save(refused)
+        assert error.value.code == code
+    library.delete(second)
+    assert library.restore("tidy", 1).scope == "namespace"
+    assert not library.active()
+
+
+@pytest.mark.parametrize(("suffix", "junk"), [(".json", b'{"enabled": tr'), (".json", b"[]"), (".py", b"def \xff")])
+async def test_a_damaged_file_is_reported_once_and_never_overwritten(bench, suffix, junk):
+    saved, notices = bench.bindings.save(text_tools()), []
+    bench.events.subscribe(Notice, notices.append)
+    (file := bindings_folder() / f"text_tools{suffix}").write_bytes(junk)
+    for binding in (saved, text_tools()):
+        with pytest.raises(InkstandError):
+            bench.bindings.save(binding)
+    assert file.read_bytes() == junk and not bench.bindings.active()
+    assert [file.name in notice.message for notice in notices] == [True]
+
+
+async def test_two_processes_saving_at_once_lose_nothing(bench):
+    bench.bindings.save(text_tools())
+    script = """
+from inkstand.core.bindings.store import InkstandError, Store
+store, done = Store(), 0
+print(flush=True); input()
+while done < 15:
+    store.scan()
+    try:
+        store.save(store.saved["text_tools"].but(notes=store.saved["text_tools"].notes + "x"))
+        done += 1
+    except InkstandError as error:
+        assert error.code == "stale"
+"""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+    with (
+        subprocess.Popen([sys.executable, "-c", script], **pipes) as one,
+        subprocess.Popen([sys.executable, "-c", script], **pipes) as other,
+    ):
+        assert one.stdout.readline() and other.stdout.readline()
+        for process in (one, other):
+            process.stdin.write(b"\n")
+    assert (one.returncode, other.returncode, bench.bindings.get("text_tools").notes) == (0, 0, "x" * 30)
+
+
+async def test_a_binding_in_cells(root):
+    async with workbench(root) as bench:
+        library = bench.bindings
+        saved = library.save(text_tools())
+        library.save(text_tools(name="broken", source="x = 1 / 0"))
+        assert await value(bench, "text_tools.clean(' a  b')") == "'a b'"
+        result = await run(bench, "print('ran'); broken.x")
+        assert result["stdout"] == "ran\n" and "ZeroDivisionError: division by zero (line 1)" in said(result)
+        library.save(saved.but(notes="New notes."))
+        assert await value(bench, "import text_tools; len(text_tools.calls)") == "1"
+        (bindings_folder() / "text_tools.py").write_text(SOURCE + "NEW = 5\n")
+        assert await value(bench, "text_tools.NEW, text_tools.calls") == "(5, [])"
+        assert await value(bench, "text_tools = 3; text_tools") == "3"
+        assert await value(bench, "del text_tools; text_tools.NEW") == "5"
+        library.use("text_tools", False)
+        assert (await run(bench, "text_tools"))["error"]["type"] == "NameError"
+        library.use("text_tools", True)
+        library.save(library.get("text_tools").but(scope="top-level"))
+        assert await value(bench, "clean(' x'), NEW") == "('x', 5)"
+        bench.capabilities.policy.choose([("sources", "bindings")], availability="closed")
+        assert (await run(bench, "clean"))["error"]["type"] == "NameError"
+
+
+async def test_a_resumed_session_and_an_export_have_the_binding(root):
+    async with workbench(root, "s") as bench:
+        bench.bindings.save(text_tools(source=SOURCE + "class Box:\n    pass\n"))
+        await value(bench, "box = text_tools.Box()\ndef f(): return text_tools.clean(' y ')\nprint(f())")
+        bench.export_cells(bench.kernel.cells.all, root / "out.py")
+    assert subprocess.check_output([sys.executable, root / "out.py"]) == b"y\n"
+    async with workbench(root, "s") as bench:
+        assert await value(bench, "f()") == "'y'"
+        assert await value(bench, "isinstance(box, text_tools.Box)") == "True"
+
+
+async def test_the_model_is_told_the_interface_and_then_each_change_once(served, server):
+    saved = served.bindings.save(text_tools())
+    server.script.extend([says("ok")] * 3)
+    await served.agent.turn("one")
+    served.bindings.save(saved.but(notes="Mind the tabs."))
+    await served.agent.turn("two")
+    await served.agent.turn("three")
+    first, last = server.requests[0]["messages"], server.requests[-1]["messages"]
+    assert saved.contract in first[0]["content"] and first[0] == last[0]
+    assert json.dumps(last).count("Mind the tabs.") == 1
+
+
+async def test_after_a_faulty_reply_plain_code_is_asked_for(served, server):
+    plain = f"Here:\n```python\n# text_tools.py\n{SOURCE}\nassert clean('') == ''\n```"
+    server.script.extend([says(json.dumps(DRAFT | {"source": "def f(:"})), says(plain)])
+    draft = await ask_for_draft(served.scheduler, served.slots, served.bindings, "tidy text")
+    assert ["response_format" in request for request in server.requests] == [True, False]
+    assert (draft.binding.name, draft.binding.tests) == ("text_tools", DRAFT["tests"])
+    assert (draft.binding.source, served.bindings.store.saved) == (SOURCE, {})
+
+
+async def test_a_small_models_name_and_tests_are_tidied(served, server):
+    reply = DRAFT | {"name": "'text_tools' module", "tests": ["assert 1\n    assert 2", "assert clean('"]}
+    server.script.append(says(json.dumps(reply)))
+    made = (await ask_for_draft(served.scheduler, served.slots, served.bindings, "tidy text")).binding
+    assert (made.name, made.tests) == ("text_tools", "assert 1\nassert 2\n# assert clean('")
+
+
+@needs_sandbox
+async def test_tests_run_confined_and_say_what_came_instead(bench, root):
+    tests = (
+        "assert clean('a ') == 'b'\ndef test_write():\n    open('made', 'w')\n"
+        "import unittest\nclass T(unittest.TestCase):\n    def test_é(self): self.assertEqual(clean('c '), 'c')"
+    )
+    checked = await bench.scratch.check(text_tools(tests=tests))
+    assert checked[:2] == (2, 2) and "got 'a'" in checked.text and "Read-only" in checked.text
+    assert not (root / "made").exists()
+
+
+async def test_a_mounted_tool_is_found_and_called_from_a_cell_until_its_source_is_closed(root):
+    configure(peer())
+    async with workbench(root) as bench:
+        assert await value(bench, "(await tools.peer__echo(text='hi'))['got']['text']") == "'hi'"
+        assert await value(bench, "capabilities.search('echo')['matches'][0]['name']") == "'peer__echo'"
+        assert await value(bench, "(await capabilities.inspect('peer__echo'))[0]['source']") == "'peer'"
+        bench.capabilities.policy.choose([("sources", "peer")], availability="closed")
+        assert await value(bench, "'peer__' in str([capabilities.tree(), capabilities.find('echo'), dir(tools)])") == (
+            "False"
+        )
+        assert "has closed" in (await run(bench, "await tools.peer__echo(text='hi')"))["error"]["message"]
+
+
+def test_the_command(root, monkeypatch):
+    def inkstand(*words):
+        return CliRunner().invoke(main, ["bindings", *words])
+
+    monkeypatch.chdir(root)
+    (root / "my tools.py").write_bytes(b"\xef\xbb\xbf" + SOURCE.replace("\n", "\r\n").encode())
+    assert "disabled" in inkstand("import", "my tools.py").output
+    assert inkstand("import", "my tools.py").exit_code == 1
+    inkstand("enable", "my_tools")
+    (listed,) = json.loads(inkstand("--json").stdout)["bindings"]
+    assert (listed["enabled"], listed["symbols"]) == (True, ["calls", "clean"])
+    assert [inkstand("export", "my_tools").exit_code for _twice in "12"] == [0, 1]
+    assert (root / "my_tools.py").read_text() == SOURCE

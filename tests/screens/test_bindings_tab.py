@@ -1,0 +1,54 @@
+import asyncio
+import json
+
+import pytest
+
+from inkstand.app.terminal import InkstandApp
+from inkstand.core.base.folders import bindings_folder
+from inkstand.core.workbench import Workbench
+from support.bindings import DRAFT, SOURCE, text_tools
+from support.kernels import needs_sandbox, value
+from support.model_server import says
+from support.screen import running, until
+
+
+@needs_sandbox
+async def test_a_draft_is_asked_for_tested_amended_tried_and_enabled(served, server):
+    server.script.append(says(json.dumps(DRAFT | {"tests": "assert clean('a ') == 'b'"})))
+    async with running(served, size=(80, 30)) as pilot:
+        await pilot.press("i", *"/binding new tidy", "enter")
+        await until(pilot, "● draft by scripted")
+        await pilot.press("t")
+        await until(pilot, "1 passed, 1 failed")
+        await pilot.press("e", *"N=7", "enter", "ctrl+s", "c", *"text_tools.N*6", "enter")
+        await until(pilot, "text_tools.N*6 42")
+        assert not served.bindings.store.saved
+        await pilot.press("escape", "a")
+        await until(pilot, "Saved and enabled text_tools")
+        assert await value(served, "text_tools.N") == "7"
+
+
+async def test_a_stale_draft_shows_its_new_diff_before_it_can_be_saved(bench):
+    bench.bindings.save(text_tools())
+    bench.bindings.submit(text_tools(source=SOURCE + "B = 2"), "model")
+    async with running(bench, size=(80, 30)) as pilot:
+        await pilot.press("3", "r", "u")
+        (bindings_folder() / "text_tools.py").write_text(SOURCE + "MINE = 1\n")
+        await until(pilot, "- MINE = 1 + B = 2")
+        await pilot.press("a")
+        assert "MINE" in bench.bindings.get("text_tools").symbols
+        await pilot.press("s")
+        saved = bench.bindings.get("text_tools")
+        assert ("B" in saved.symbols, saved.enabled) == (True, False)
+        await pilot.press("H", "enter")
+        await until(pilot, "- B = 2 + MINE = 1")
+
+
+@pytest.mark.parametrize(("size", "theme"), [((80, 24), "dark"), ((140, 40), "light")], ids=["narrow", "wide"])
+def test_a_draft_under_review(root, snap_compare, size, theme):
+    bench = Workbench(root, flags={"interface.theme": theme})
+    bench.bindings.save(text_tools())
+    source = SOURCE.replace("calls.append(s)", "open('log.txt', 'a').write(s)")
+    bench.bindings.submit(text_tools(source=source, notes="Use it before counting words."), "model")
+    assert snap_compare(InkstandApp(bench), terminal_size=size, press=["3"])
+    asyncio.run(bench.close())
