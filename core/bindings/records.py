@@ -16,7 +16,7 @@ from inkstand.core.bindings.outline import outline, parse
 MAX_BYTES = 200_000
 _LONGEST_NAME = 60
 _LONGEST_PURPOSE = 200
-_OURS = {"tools", "repl", "capabilities", "ToolError", "context", "display", "llm", "rlm", "llm_query", "rlm_query"}
+_OURS = {"tools", "repl", "capabilities", "ToolError", "context", "context_meta", "rlm_query", "rlm_query_batched"}
 
 
 class Binding(BaseModel):
