@@ -214,7 +214,7 @@ class ChecksFile:
         source = read_text(self.path, 10_000_000) if self.path.exists() else f"{_HEADER}\nsetup = '''\n'''\n"
         document: Any = tomlkit.parse(with_lf(source.removeprefix(BOM)))
         if setup is not None:
-            document["setup"] = tomlkit.string(f"{setup.strip()}\n", multiline=True)
+            document["setup"] = tomlkit.string(f"\n{setup.strip()}\n", multiline=True)
         tables = document.get("check") or tomlkit.aot()
         for position, link in sorted(changes.items(), reverse=True):
             if link is None:
@@ -224,7 +224,8 @@ class ChecksFile:
                 tables[position].pop("gone", None)
                 tables[position].update(_fields(link))
         for link in added:
-            tables.append(_fields(link))
+            tables.append(tomlkit.item(_fields(link)))
+            tables[-1].trivia.indent = "\n"
         if not tables:
             document.pop("check", None)
         elif document.get("check") is not tables:
