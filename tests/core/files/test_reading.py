@@ -61,7 +61,7 @@ async def test_only_text_is_read(bench, data, said):
 async def test_only_files_are_read(bench, root):
     os.mkfifo(root / "pipe")
     codes = [(await call(bench, "hashline_read", file_path=name)).error_code for name in ("pipe", ".", "no", "n" * 300)]
-    assert codes == ["not_a_file", "not_a_file", "not_found", "io_error"]
+    assert codes == ["not_a_file", "not_a_file", "not_found", "invalid_argument"]
 
 
 async def test_grep_honours_gitignore_and_its_rows_are_ready_to_edit(bench, root):
