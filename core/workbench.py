@@ -19,6 +19,7 @@ from inkstand.core.tools.approval import Approvals
 if TYPE_CHECKING:
     from inkstand.core.agent.passes import Passes
     from inkstand.core.agent.prompt import Prompt
+    from inkstand.core.agent.queries import Queries
     from inkstand.core.agent.rewrite import Rewriter
     from inkstand.core.agent.scheduler import Scheduler
     from inkstand.core.agent.turn import Agent
@@ -125,17 +126,32 @@ class Workbench:
 
     @cached_property
     def kernel(self) -> "Kernel":
-        from inkstand.core.kernel.bridge import offer_tools
+        from inkstand.core.kernel.bridge import offer_queries, offer_tools
         from inkstand.core.kernel.kernel import Kernel
 
         kernel = Kernel(self.workspace, self.config, self.events, self.session, self.approvals)
         offer_tools(kernel.requests, lambda: self.pipeline)
+        offer_queries(kernel.requests, lambda *request: self.queries.handle(*request))
         self._closing.push_async_callback(kernel.close)
         return kernel
 
+    @cached_property
+    def queries(self) -> "Queries":
+        from inkstand.core.agent.queries import Queries
+
+        parts = self.scheduler, self.slots, self.pipeline, self.kernel
+        queries = Queries(self.workspace, self.config, self.events, self.approvals, *parts)
+        self._closing.push_async_callback(queries.close)
+        return queries
+
+    @property
+    def has_queries(self) -> bool:
+        return "queries" in self.__dict__
+
     def interrupt_cells(self) -> bool:
         """Returns whether any was running or queued."""
-        return "kernel" in self.__dict__ and self.kernel.interrupt()
+        had_children = self.has_queries and self.queries.interrupt()
+        return ("kernel" in self.__dict__ and self.kernel.interrupt()) or had_children
 
     @cached_property
     def files(self) -> "Files":

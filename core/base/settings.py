@@ -109,6 +109,8 @@ class QuerySettings(Section):
     max_tokens: int | None = Field(
         None, ge=1, le=10**12, description=_("Tokens that one cell's queries, or one pass, may use.")
     )
+    max_depth: int = Field(1, ge=1, le=8, description=_("Levels of queries. Those above the last can run code."))
+    max_context_bytes: int = Field(64 << 20, ge=1, le=1 << 30, description=_("The largest file for context_path."))
 
 
 class KernelSettings(Section):
