@@ -46,11 +46,17 @@ class Scheduler:
         return Budget(settings.max_queries if counts_queries else None, settings.max_tokens)
 
     async def chat(
-        self, request: dict[str, Any], budget: Budget, on_progress: Callable[[Reply], None] = lambda reply: None
+        self,
+        request: dict[str, Any],
+        budget: Budget,
+        on_progress: Callable[[Reply], None] = lambda reply: None,
+        *,
+        on_start: Callable[[], None] = lambda: None,
     ) -> Reply:
         """A slot is held only while the server works, so work that waits for nested work cannot deadlock."""
         async with self._slots:
             budget.admit()
+            on_start()
             reply = await self.models.chat(request, on_progress)
         budget.tokens += reply.tokens or 0
         return reply

@@ -1,4 +1,4 @@
-"""The slots that turns, rewrites and the MCP server send."""
+"""The slots that turns, rewrites, queries and the MCP server send."""
 
 from inkstand.core.agent.conversation import UNANSWERED
 from inkstand.core.base.i18n import _
@@ -89,6 +89,31 @@ EXAMPLE_EDITED = Slot(
     _("In every rewrite, as the answer to it"),
     "We used [CODE1] to sort the _seeds_ [CITE2]. Because it runs in [MATH3] time, [CODE4] can handle large samples.",
 )
+CHILD = Slot(
+    "child",
+    "query",
+    "guidance",
+    _("In a query above the cap on depth"),
+    _(
+        "Answer the request. run_code runs Python in a kernel of your own, where `prompt` holds the whole request. "
+        "There, await rlm_query(text) or await rlm_query_batched(texts) asks a model about parts of a long text."
+    ),
+)
+CHILD_BAD_CALL = Slot(
+    "child_bad_call",
+    "query",
+    "protocol",
+    _("After a child's call that cannot be run"),
+    _('Nothing ran. Your only tool is run_code, called with {"code": "1 + 1"}.'),
+)
+QUERY_SCHEMA = Slot(
+    "query_schema",
+    "query",
+    "protocol",
+    _("After a query that has a schema"),
+    _("Reply only with JSON that fits this schema: {schema}"),
+    dynamic=True,
+)
 FOR_CLIENTS = Slot(
     "instructions",
     "mcp",
@@ -119,5 +144,8 @@ ALL = (
     EXAMPLE,
     EXAMPLE_EDITED,
     Slot("passage", "rewrite", "generated", _("In every rewrite: the text and your instruction"), dynamic=True),
+    CHILD,
+    CHILD_BAD_CALL,
+    QUERY_SCHEMA,
     FOR_CLIENTS,
 )

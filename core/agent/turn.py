@@ -99,7 +99,7 @@ class Agent:
             empty_replies = 0
             if reply.finish == "length" and reply.calls and not reply.calls[-1].arguments.strip():
                 reply.calls[-1].arguments = "{"  # Cut off before its first byte, which is not "no arguments".
-            self.conversation.add(_assistant_message(reply, await self._models.context()))
+            self.conversation.add(assistant_message(reply, await self._models.context()))
             if not reply.calls:
                 if reply.finish == "length":
                     self._notice(_("The answer was cut off at the end of the model's context."))
@@ -208,7 +208,7 @@ def _storable(arguments: str) -> str | None:
     return json.dumps(value if isinstance(value, dict) else {}, ensure_ascii=False)
 
 
-def _assistant_message(reply: Reply, context: int) -> Message:
+def assistant_message(reply: Reply, context: int) -> Message:
     message: Message = {"role": "assistant", "content": reply.text, "reasoning": reply.reasoning}
     if reply.tokens:
         message["tokens"] = [reply.tokens, context]

@@ -1,6 +1,7 @@
-"""The host's half of `tools` in a cell."""
+"""The host's half of `tools` in a cell, and the way to that of the `rlm_` functions."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any
 
 from inkstand.core.base.caller import Caller
@@ -16,14 +17,21 @@ _MOST_DEPTH = 100
 _MOST_BITS = 10_000
 
 
-def offer_tools(requests: Requests, pipeline: Callable[[], Pipeline]) -> None:
+def offer_queries(requests: Requests, handle: Callable[[str, Cell, Any], Awaitable[object]]) -> None:
+    for kind in ("query", "batch", "spawn", "followup", "inbox", "stop"):
+        requests.add(f"rlm.{kind}", partial(handle, kind), timed=False)
+
+
+def offer_tools(requests: Requests, pipeline: Callable[[], Pipeline], *, read_only: bool = False) -> None:
     async def call(cell: Cell, request: Any) -> dict[str, Any]:
         match request:
             case {"name": str(name), "positional": list(positional), "arguments": dict(arguments)}:
-                _check_size(request)
+                check_size(request)
                 arguments = _by_name(pipeline(), name, positional, arguments)
             case _other:
                 raise InkstandError("invalid_argument", _("Call a tool as: await tools.NAME(argument=value)"))
+        if read_only and name not in await names(cell, None):
+            raise InkstandError("disabled", _("A child can call only tools that read. dir(tools) lists them."))
         # Whoever typed the cell, its calls have a model's rights.
         caller = Caller(_("cell") if cell.caller.is_person else cell.caller.name)
         result = await pipeline().call(name, arguments, caller)
@@ -32,7 +40,7 @@ def offer_tools(requests: Requests, pipeline: Callable[[], Pipeline]) -> None:
         return result.data
 
     async def names(cell: Cell, nothing: object) -> list[str]:
-        return list(pipeline().enabled())
+        return [name for name, tool in pipeline().enabled().items() if tool.read_only or not read_only]
 
     requests.add("tool", call)
     requests.add("tool_names", names)
@@ -57,7 +65,7 @@ def _by_name(pipeline: Pipeline, name: str, positional: list[Any], arguments: di
     return named | arguments
 
 
-def _check_size(value: object) -> None:
+def check_size(value: object) -> None:
     """A call is validated and recorded as a tree, which a cycle or much sharing would make endless."""
     level, items, length = [value], 0, 0
     for _depth in range(_MOST_DEPTH):

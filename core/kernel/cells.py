@@ -31,6 +31,7 @@ class Outcome(BaseModel):
 class Source(BaseModel):
     code: str
     description: str = ""
+    context_path: str = ""
     background: bool = False
     reset: bool = False
     replaces: int | None = None

@@ -20,6 +20,15 @@ def is_refused_write(failure: Failure) -> bool:
 
 def outcome_of(cell: Cell, report: Report, plan: Plan, settings: KernelSettings) -> Outcome:
     failure, notices = report.failure, []
+    if report.loaded:
+        notices.append(
+            _(
+                "The str `context` holds {path} (characters: {size[0]:,}, lines: {size[1]:,}). Do not print it. "
+                "Search it, or ask about its parts: await rlm_query_batched([question + part for part in parts])",
+                path=cell.source.context_path,
+                size=report.loaded,
+            )
+        )
     if report.rebound:
         message = _("kernel.binding_updates is protected, so use new names, not {names}.", names=listed(report.rebound))
         failure = Failure(type="ProtectedName", message=message)

@@ -22,7 +22,9 @@ def export(cells: Sequence[Cell], path: Path, *, preamble: str = "", overwrite: 
         raise InkstandError("invalid_argument", _("Name a file that ends in .py or .ipynb."))
     if path.exists() and not overwrite:
         raise InkstandError("exists", _("{name} exists already. Nothing changed. Give another name.", name=path.name))
-    finished = [(cell, cell.outcome) for cell in cells if cell.outcome and cell.source.code]
+    finished = [
+        (cell, cell.outcome) for cell in cells if cell.outcome and (cell.source.code or cell.source.context_path)
+    ]
     if not finished:
         raise InkstandError("not_found", _("This session has no cells."))
     write_atomic(path, [(_script if path.suffix == ".py" else _notebook)(finished, preamble).encode()])
@@ -50,8 +52,13 @@ def _script(cells: list[tuple[Cell, Outcome]], preamble: str) -> str:
         title = f"# %% [{cell.number}] {one_line(cell.source.description)}".rstrip()
         if why := _("failed: {type}", type=one_line(outcome.failure.type)) if outcome.failure else _needs_kernel(code):
             title, code = f"{title} ({why})", "\n".join(f"# {line}".rstrip() for line in code.split("\n"))
-        parts.append(f"{title}\n{code}")
+        parts.append(f"{title}\n{_loading(cell, outcome)}{code}")
     return "\n\n".join(parts) + "\n"
+
+
+def _loading(cell: Cell, outcome: Outcome) -> str:
+    path = cell.source.context_path
+    return f'context = open({path!r}, encoding="utf-8-sig").read()\n' if path and outcome.started else ""
 
 
 def _needs_kernel(code: str) -> str:
@@ -59,7 +66,8 @@ def _needs_kernel(code: str) -> str:
         compile(tree := ast.parse(code), "cell", "exec")
     except (SyntaxError, ValueError, RecursionError):
         return _("needs Inkstand's kernel")
-    uses_ours = any(isinstance(node, ast.Name) and node.id in ("tools", "repl") for node in ast.walk(tree))
+    names = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    uses_ours = any(name in ("tools", "repl") or name.startswith("rlm_") for name in names)
     return _("needs Inkstand's kernel") if uses_ours else ""
 
 
@@ -74,7 +82,10 @@ def _notebook(cells: list[tuple[Cell, Outcome]], preamble: str) -> str:
         return head | {"source": code, "outputs": outputs}
 
     entries = [entry(0, preamble, [])] if preamble else []
-    entries += [entry(cell.number, cell.source.code, _outputs(cell.number, outcome)) for cell, outcome in cells]
+    entries += [
+        entry(cell.number, _loading(cell, outcome) + cell.source.code, _outputs(cell.number, outcome))
+        for cell, outcome in cells
+    ]
     metadata = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
     notebook = {"nbformat": 4, "nbformat_minor": 5, "metadata": metadata, "cells": entries}
     return json.dumps(notebook, indent=1, ensure_ascii=False) + "\n"

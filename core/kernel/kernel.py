@@ -47,6 +47,7 @@ class Kernel:
         self.life = Lifecycle(workspace, config, events, approvals, self.recovery, self.notices, self._connect)
         self.requests = Requests()
         self.running: Cell | None = None
+        self._workspace = workspace
         self._config = config
         self._events = events
         self._session = session
@@ -154,7 +155,12 @@ class Kernel:
         """What a model must still know once its conversation has been compacted."""
         manifest = self.checkpoints.all[-1].manifest if self.checkpoints.all else None
         names = manifest.names[::-1] if manifest else []
-        return [_("Names in the Python kernel: {names}.", names=listed(names))] if names else []
+        lines = [_("Names in the Python kernel: {names}.", names=listed(names))] if names else []
+        ran = [cell.source for cell in self.cells.all if cell.outcome and cell.outcome.started]
+        latest = next((source for source in reversed(ran) if source.context_path or source.reset), None)
+        if latest and latest.context_path:
+            lines.append(_("Last loaded as `context` in the kernel: {path}.", path=latest.context_path))
+        return lines
 
     async def close(self) -> None:
         self.interrupt()
@@ -225,6 +231,7 @@ class Kernel:
         self._events.publish(CellChanged(cell))
 
     async def _execute(self, cell: Cell) -> Outcome | None:
+        load = self._context_to_load(cell.source.context_path)
         process = await self._prepare(cell)
         if cell.outcome:
             return None
@@ -237,7 +244,8 @@ class Kernel:
         threads, protect = False, settings.binding_updates == "protected"
         try:
             arguments = {"code": cell.source.code, "most": settings.max_result, "replaces": cell.source.replaces}
-            report = checked(REPORT, await process.command("run", cell=cell.number, protect=protect, **arguments))  # type: ignore[arg-type]
+            answer = await process.command("run", cell=cell.number, protect=protect, load=load, **arguments)  # type: ignore[arg-type]
+            report = checked(REPORT, answer)
             outcome, threads = outcome_of(cell, report, self.life.plan, settings), report.threads
         except KernelEnded as ended:
             process.end(ended)
@@ -258,6 +266,12 @@ class Kernel:
             self.recovery.unsaved |= outcome.started
             await process.interrupts_delivered()
         return outcome
+
+    def _context_to_load(self, path: str) -> tuple[str, str, int] | None:
+        if not path:
+            return None
+        real = self._workspace.resolve(path)
+        return str(real), self._workspace.name_of(real), self._config.settings.rlm.max_context_bytes
 
     async def _prepare(self, cell: Cell) -> Process:
         recovery, rewinds = self.recovery, self._config.settings.kernel.edit_rewrites_history

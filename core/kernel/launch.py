@@ -57,6 +57,7 @@ class Launcher:
         self._access: str | None = None
         self._allowed: set[Path] = set()
         self._placeholders: list[Path] = []
+        self._parent: Launcher | None = None
         self._planned: tuple[object, Plan] | None = None
 
     @property
@@ -81,11 +82,17 @@ class Launcher:
         folders = dict.fromkeys(map(str, (*self._config.settings.kernel.writable, folder)))
         self._config.save({"kernel.writable": list(folders)})
 
+    def follow(self, parent: "Launcher") -> None:
+        """Start processes as `parent` does, so that a child has no more rights. The stand-ins are the parent's."""
+        self._parent, self._allowed, self._placeholders = parent, parent._allowed, parent._placeholders
+
     def forget_plan(self) -> None:
         self._planned = None
 
     @property
     def plan(self) -> Plan:
+        if self._parent:
+            return self._parent.plan
         settings = self._config.settings.kernel
         if self._planned is None or self._planned[0] is not settings:
             backend, reason = (None, "") if settings.sandbox == "off" else find_backend()
@@ -132,7 +139,7 @@ class Launcher:
     def close(self) -> None:
         if "_temp" in self.__dict__:
             shutil.rmtree(self.__dict__.pop("_temp"), ignore_errors=True)
-        for path in self._placeholders:
+        for path in () if self._parent else self._placeholders:
             with suppress(OSError):
                 if path.is_dir():
                     path.rmdir()

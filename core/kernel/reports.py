@@ -58,6 +58,8 @@ class Report(BaseModel):
     """How a cell ended."""
 
     started: bool = True
+    loaded: tuple[int, int] | None = None
+    """The characters and lines of a new context."""
     value: Text | None = None
     cut: bool = False
     failure: Failure | None = None

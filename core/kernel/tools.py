@@ -20,13 +20,14 @@ if TYPE_CHECKING:
 class RunCode(Arguments):
     code: str = ""
     description: str = ""
+    context_path: str = ""
     reset: bool = False
     background: bool = False
 
     @model_validator(mode="after")
     def _has_work(self) -> Self:
-        if not (self.code.strip() or self.reset):
-            raise ValueError(_("give code, or reset"))
+        if not (self.code.strip() or self.context_path or self.reset):
+            raise ValueError(_("give code, context_path or reset"))
         return self
 
 
@@ -54,7 +55,8 @@ class KernelTools:
     def definitions(self) -> list[Tool[Any]]:
         about = _(
             "Run Python. Names persist between calls; the last expression is the value. "
-            "Write files to outputs/. Call tools with: await tools.NAME(...)"
+            "Write files to outputs/. Call tools with: await tools.NAME(...). "
+            "context_path loads a long file as `context`."
         )
         run: dict[str, Any] = {"example": {"code": "1 + 1"}, "approval": self._may_run}
         job: dict[str, Any] = {"example": {"job_id": "j3"}, "offered": lambda: self._has_jobs}
@@ -95,7 +97,7 @@ class KernelTools:
     async def _run(self, call: Call, arguments: RunCode) -> Result:
         source = Source(**arguments.__dict__)
         if not source.background:
-            return _result(await self._kernel().run(source, call.caller))
+            return cell_result(await self._kernel().run(source, call.caller))
         self._has_jobs = True
         cell = self._kernel().submit(source, call.caller)
         text = _('Job {id} is queued. Follow it with job_read(job_id="{id}").', id=cell.job_id)
@@ -109,9 +111,13 @@ class KernelTools:
         if original.outcome is None:
             raise InkstandError("invalid_argument", _("Cell {number} has not finished.", number=original.number))
         code = await edited(original.source.code, arguments.edits, arguments.regex_edits)
-        source = Source(code=code, description=original.source.description, replaces=original.number)
+        # A cell that never started has not loaded its context.
+        unloaded = "" if original.outcome.started else original.source.context_path
+        source = Source(
+            code=code, description=original.source.description, context_path=unloaded, replaces=original.number
+        )
         if asking is None:
-            return _result(await kernel.run(source, caller))
+            return cell_result(await kernel.run(source, caller))
         asking.edited_another = self._has_jobs = True
         cell = kernel.submit(source.model_copy(update={"background": True}), caller)
         text = _("The edited cell runs after this one, as job {id}.", id=cell.job_id)
@@ -125,7 +131,7 @@ class KernelTools:
 
     async def _read(self, call: Call, arguments: Job) -> Result:
         cell = self._find(arguments.job_id)
-        return Result(_result(cell).text, _job(cell) | cell.data)
+        return Result(cell_result(cell).text, _job(cell) | cell.data)
 
     async def _kill(self, call: Call, arguments: Job) -> Result:
         kernel, cell = self._kernel(), self._find(arguments.job_id)
@@ -146,7 +152,7 @@ def _job(cell: Cell) -> dict[str, Any]:
     return {"job_id": cell.job_id, "cell": cell.number, "status": cell.status, "description": description}
 
 
-def _result(cell: Cell) -> Result:
+def cell_result(cell: Cell) -> Result:
     lines = [_("cell {number}: {status}", number=cell.number, status=cell.status), cell.stdout.rstrip("\n")]
     if outcome := cell.outcome:
         lines.append("" if outcome.value is None else f"=> {outcome.value}")

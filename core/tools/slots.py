@@ -9,7 +9,7 @@ from inkstand.core.base.config import Config
 from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.i18n import _
 
-Channel = Literal["system", "tools", "conversation", "rewrite", "mcp"]
+Channel = Literal["system", "tools", "conversation", "rewrite", "query", "mcp"]
 
 
 def wire_size(value: object) -> int:

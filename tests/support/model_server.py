@@ -63,6 +63,7 @@ class ModelServer(ThreadingHTTPServer):
     """`script` holds the next chat replies, and `pages` the replies to GET. Either may be a function of the request."""
 
     daemon_threads = True
+    request_queue_size = 256
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)

@@ -8,7 +8,7 @@ import sys
 from contextlib import suppress
 from typing import Any
 
-from . import displays
+from . import context, displays
 from .adapt import Streams
 from .host import Host
 from .namespace import Namespace
@@ -29,7 +29,9 @@ class Runner:
         self._streams = Streams(host)
         self._loop: Any = None
 
-    def run(self, cell: int, code: str, most: int, protect: bool, replaces: int | None) -> dict[str, Any]:
+    def run(
+        self, cell: int, code: str, most: int, protect: bool, replaces: int | None, load: list[Any] | None
+    ) -> dict[str, Any]:
         namespace, filename = self._namespace, f"<cell {cell}>"
         self._streams.attach()
         namespace.remember_source(filename, code)
@@ -40,6 +42,14 @@ class Runner:
             return {"failure": _failure(error, filename), "started": False, "closing": closing}
         if protect and (rebound := namespace.rebound_by(program.statements, replaces)):
             return {"rebound": rebound, "started": False}
+        loaded = None
+        if load:
+            try:
+                loaded = context.read(*load)
+            except ValueError as error:
+                message = printable(f"{load[1]} was not loaded: {error}. The context is as it was.")
+                return {"failure": {"type": "ContextError", "message": message}, "started": False}
+            namespace.use_context(loaded)
         before = namespace.identities(program.statements)
         report = self._attempt(program, filename, most)
         failure = report.get("failure")
@@ -47,6 +57,8 @@ class Runner:
         ran = [statement for statement in program.statements if not reached or statement.line <= reached]
         namespace.record(cell, code, ran, before, whole=not failure)
         report["displays"], report["unshown"] = displays.take()
+        if loaded:
+            report["loaded"] = loaded.meta["characters"], loaded.meta["lines"]
         report["unawaited"] = self._host.take_unawaited()
         report["reassigned"] = namespace.put_back_reserved()
         with suppress(OSError, ValueError):

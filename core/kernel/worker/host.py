@@ -106,8 +106,10 @@ class Host:
 
             return await asyncio.wrap_future(self._request(kind, value))
 
-        coroutine: Any = asking()
-        coroutine.__qualname__ = label or kind
+        return self.watched(asking(), label or kind)
+
+    def watched(self, coroutine: Any, label: str) -> Coroutine[Any, Any, Any]:
+        coroutine.__qualname__ = label
         self._made.append(coroutine)
         return coroutine  # type: ignore[no-any-return]
 

@@ -8,6 +8,7 @@ import sys
 from types import ModuleType
 from typing import Any
 
+from .context import Context
 from .source import Statement
 
 _SOURCE_LENGTH = 200
@@ -30,6 +31,7 @@ class Past:
         self.sources: dict[str, str] = {}
         self.submodules: set[str] = set()
         self.moment = 0
+        self.context: Context | None = None
 
 
 class Namespace:
@@ -58,9 +60,18 @@ class Namespace:
 
     def withdraw(self, name: str) -> None:
         if name in self.reserved:
-            del self.reserved[name], self.names[name]
+            del self.reserved[name]
+            self.names.pop(name, None)
         else:
             vars(builtins).pop(name, None)
+
+    def use_context(self, context: Context | None) -> None:
+        self.past.context = context
+        self.withdraw("context")
+        self.withdraw("context_meta")
+        if context:
+            self.provide("context", context.text)
+            self.provide("context_meta", dict(context.meta))
 
     def put_back_reserved(self) -> list[str]:
         lost = [name for name, value in self.reserved.items() if self.names.get(name) is not value]

@@ -7,7 +7,7 @@ import signal
 import sys
 from typing import Any
 
-from . import previews
+from . import previews, queries
 from .adapt import ImportHooks
 from .cells import Runner
 from .host import Host, ToolError
@@ -31,6 +31,9 @@ class Worker:
         namespace.provide("tools", Tools(host))
         namespace.provide("repl", Repl(host, self._snapshots))
         namespace.provide("ToolError", ToolError, reserved=False)
+        namespace.provide("QueryError", queries.QueryError, reserved=False)
+        for function in queries.functions(host):
+            namespace.provide(function.__name__, function)
         signal.signal(signal.SIGINT, host.on_interrupt)
 
     def serve(self) -> None:

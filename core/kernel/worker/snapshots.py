@@ -76,6 +76,7 @@ class Snapshots:
         for name in namespace.own():
             del namespace.names[name]
         namespace.past = past
+        namespace.use_context(past.context)
         sys.path += [entry for entry in extra_path if entry not in sys.path]
         for filename, source in list(past.sources.items()):
             namespace.remember_source(filename, source)

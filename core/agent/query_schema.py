@@ -1,0 +1,62 @@
+"""A cell's JSON schema, and the reply that must fit it."""
+
+import json
+import re
+from typing import Any
+
+from jsonschema import Draft202012Validator, SchemaError
+from jsonschema.exceptions import best_match
+from referencing import Registry
+from referencing.exceptions import Unresolvable
+
+from inkstand.core.base.errors import InkstandError
+from inkstand.core.base.i18n import _
+from inkstand.core.base.text import one_line
+from inkstand.core.kernel.bridge import check_size
+from inkstand.core.tools.repair import Malformed, parse_json
+
+_FENCED = re.compile(r"```\w*\n(.*)```", re.DOTALL)
+
+
+class ReplySchema:
+    def __init__(self, schema: Any) -> None:
+        check_size(schema)
+        if not isinstance(schema, dict):
+            raise _unusable(_('give a JSON schema as a dict, such as {"type": "integer"}'))
+        try:
+            self.text = json.dumps(schema, ensure_ascii=False, allow_nan=False)
+            self.schema = json.loads(self.text, object_hook=_harmless)
+            Draft202012Validator.check_schema(self.schema)
+        except (TypeError, ValueError, RecursionError, SchemaError) as error:
+            raise _unusable(getattr(error, "message", str(error))) from None
+        self._validator = Draft202012Validator(self.schema, registry=Registry())
+
+    def data_in(self, reply: str) -> Any:
+        fenced = _FENCED.fullmatch(reply.strip())
+        try:
+            data = parse_json(fenced[1] if fenced else reply, lenient=True)
+            error = best_match(self._validator.iter_errors(data))
+            if error is None:
+                return data
+            fault = f"{error.json_path}: {error.message}"
+        except Malformed:
+            fault = _("it is not JSON")
+        except (Unresolvable, RecursionError):
+            raise _unusable(_("a $ref leads nowhere, or in a circle")) from None
+        message = _(
+            "The reply does not fit the schema ({fault}): {reply}", fault=one_line(fault), reply=one_line(reply)
+        )
+        raise InkstandError("schema_mismatch", message)
+
+
+def _harmless(node: dict[str, Any]) -> dict[str, Any]:
+    """A pattern could hang the host, and a server might fetch a reference."""
+    if isinstance(node.get("pattern"), str) or "patternProperties" in node:
+        raise _unusable(_("patterns are not supported, so check the reply with re in the cell"))
+    if isinstance(reference := node.get("$ref"), str) and not reference.startswith("#"):
+        raise _unusable(_("a $ref must start with #"))
+    return node
+
+
+def _unusable(why: str) -> InkstandError:
+    return InkstandError("invalid_argument", _("The schema cannot be used: {why}.", why=one_line(why, 200)))
