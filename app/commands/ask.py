@@ -1,11 +1,14 @@
 """`inkstand ask`."""
 
+import os
 import sys
 from typing import TYPE_CHECKING
 
 import click
 
 from inkstand.app.commands.context import common_options, locate, run, say, warn
+from inkstand.core.base.errors import InkstandError
+from inkstand.core.base.i18n import _
 from inkstand.core.base.text import one_line, visible
 
 if TYPE_CHECKING:
@@ -14,13 +17,14 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("prompt")
+@click.option("--context", metavar="FILE", help="Load a long file into the kernel, for the model to search and query.")
 @common_options
-def ask(prompt: str) -> None:
+def ask(prompt: str, context: str | None) -> None:
     """Run one turn: the answer on stdout, progress on stderr."""
-    say(run(locate(None)[0], lambda bench: _turn(bench, prompt), saved=True))
+    say(run(locate(None)[0], lambda bench: _turn(bench, prompt, context), saved=True))
 
 
-async def _turn(bench: "Workbench", prompt: str) -> str:
+async def _turn(bench: "Workbench", prompt: str, context: str | None) -> str:
     from inkstand.core.agent.conversation import MessageAdded, Working
     from inkstand.core.model.choice import ModelStatus
 
@@ -45,7 +49,21 @@ async def _turn(bench: "Workbench", prompt: str) -> str:
     bench.events.subscribe(MessageAdded, added)
     if live and sys.stdin.isatty():
         bench.choose_model = lambda: _choose(bench)
+    if context is not None:
+        prompt += "\n\n" + await _load(bench, context)
     return await bench.agent.turn(prompt)
+
+
+async def _load(bench: "Workbench", path: str) -> str:
+    """Returns what the model is told in place of the text."""
+    from inkstand.core.base.caller import PERSON
+
+    result = await bench.pipeline.call(
+        "run_code", {"context_path": os.path.relpath(os.path.realpath(path), bench.workspace.directory)}, PERSON
+    )
+    if error := result.data["error"]:
+        raise InkstandError(error.get("code", "invalid_argument"), error["message"])
+    return _("(In run_code: {notices})", notices=" ".join(result.data["notices"]))
 
 
 async def _choose(bench: "Workbench") -> None:
