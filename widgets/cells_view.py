@@ -110,7 +110,9 @@ class CellsView(LineView):
         marks = {"queued": ("·", inks.muted), "running": ("…", inks.key), "done": ("✓", inks.success)}
         left: list[Run] = [marks.get(cell.status, ("✗", inks.error)), (f" {cell.number} ", inks.muted)]
         first_line = source.code[:width].strip().partition("\n")[0] if folded else ""
-        left.append((source.description or first_line or (_("reset") if source.reset else ""), inks.text))
+        left.append(
+            (source.description or first_line or source.context_path or (_("reset") if source.reset else ""), inks.text)
+        )
         if folded and outcome and (result := outcome.value or outcome.stdout):
             left.append((f"  → {one_line(result, 40)}", inks.muted))
         if outcome is None:

@@ -1,4 +1,4 @@
-"""The REPL tab: the cells and an input, beside the state table or the checkpoints."""
+"""The REPL tab: the cells and an input, beside the state table, the checkpoints or the queries."""
 
 from typing import TYPE_CHECKING
 
@@ -6,6 +6,7 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.timer import Timer
 
+from inkstand.core.agent.query_tree import QueriesChanged
 from inkstand.core.base.caller import PERSON
 from inkstand.core.base.i18n import _
 from inkstand.core.kernel.cells import CellChanged, CellPrinted, Source
@@ -23,6 +24,7 @@ from inkstand.widgets.code_input import CodeInput
 from inkstand.widgets.composer import Composer
 from inkstand.widgets.line_view import LineView
 from inkstand.widgets.lines import Run
+from inkstand.widgets.query_view import QueryView
 from inkstand.widgets.state_view import CheckpointsView, StateDetail, StateView
 from inkstand.widgets.view import guarded, key
 
@@ -31,6 +33,7 @@ if TYPE_CHECKING:
 
 _ROOM_FOR_BOTH = 120
 _STREAM_SECONDS = 0.1
+_CLOCK_SECONDS = 0.25
 
 
 class ReplBar(Bar):
@@ -47,6 +50,9 @@ class ReplBar(Bar):
             "state": _("State {count}", count=len(tab.state.variables)),
             "checkpoints": _("Checkpoints"),
         }
+        if tab.queries.count or tab.content is tab.queries:
+            done = sum(query.ended is not None for query in tab.queries.queries)
+            titles["queries"] = _("Queries {done}/{count}", done=done, count=tab.queries.count)
         views: list[Run] = []
         for name, title in titles.items():
             style = inks.link + inks.heading if tab.views[name] is tab.content else inks.muted
@@ -66,7 +72,7 @@ class ReplTab(Tab):
     BINDINGS = [
         key("c", "write", _("Code"), _("Write a cell"), id="repl.write", show=True),
         key("e", "edit", _("Edit"), _("Change this cell and run it again"), id="repl.edit", show=True),
-        key("x", "stop", _("Stop"), _("Interrupt this cell, or take it off the queue"), id="repl.stop", show=True),
+        key("x", "stop", _("Stop"), _("Interrupt this cell or query"), id="repl.stop", show=True),
         key("p", "figures", _("Save figure"), _("Save this cell's figures at full size"), id="repl.figures", show=True),
         key("o", "order", _("Sort"), _("Sort the names by the next column"), id="repl.sort", show=True),
         key("f", "filter", _("Filter"), _("Show only some names or types"), id="repl.filter", show=True),
@@ -75,12 +81,14 @@ class ReplTab(Tab):
         key("escape", "back", _("Back"), _("Go back to the cells"), id="repl.back", show=True),
         key("s", "view('state')", _("State"), _("Go to the state table"), id="repl.state", show=True),
         key("C", "view('checkpoints')", _("Checkpoints"), _("List the checkpoints"), id="repl.checkpoints", show=True),
+        key("Q", "view('queries')", _("Queries"), _("Show the tree of queries"), id="repl.queries"),
         key("w", "access", _("Access"), _("Choose what cells may write"), id="repl.access", show=True),
         key("S", "save", _("Save"), _("Save the state as a named checkpoint"), id="repl.save"),
         key("J", "jobs", _("Jobs"), _("Switch between all cells and background jobs"), id="repl.jobs"),
     ]
     COMMANDS = [
         Command("python", "python", _("Choose the interpreter for this workspace"), takes_text=True),
+        Command("context", "context", _("Load a long file into the kernel as context"), takes_text=True),
         Command("reset", "reset", _("Clear the kernel's state, keeping it as before-reset")),
         Command("export-cells", "export", _("Write the cells to a .py or .ipynb file"), takes_text=True),
     ]
@@ -90,13 +98,15 @@ class ReplTab(Tab):
         self.cells, self.checkpoints = CellsView(), CheckpointsView()
         self.state = StateView(lambda name: self.kernel.recovery.loss(name))
         self.views: dict[str, LineView] = {"cells": self.cells, "state": self.state, "checkpoints": self.checkpoints}
+        self.queries = self.views["queries"] = QueryView()
         self.input = CodeInput(lambda text: self.kernel.complete(text), self._history)
         self._detail, self._bar = StateDetail(self.state), ReplBar(self)
         self._main = Vertical(self.cells, self.input)
-        self._side = Vertical(self.state, self._detail, self.checkpoints, id="side")
+        self._side = Vertical(self.state, self._detail, self.checkpoints, self.queries, id="side")
         self._content: LineView = self.cells
         self._editing: int | None = None
         self._streaming: Timer | None = None
+        self._querying: Timer | None = None
         self._listing = self._outdated = False
 
     @property
@@ -116,14 +126,17 @@ class ReplTab(Tab):
         self.listen(events, CellChanged, lambda event: self._show_cells())
         self.listen(events, CellPrinted, self._printed)
         self.listen(events, CheckpointsChanged, lambda event: self._show_checkpoints())
+        self.listen(events, QueriesChanged, lambda event: self._show_queries_soon())
         self.listen(events, KernelStatus, lambda status: self._list_names() if status.activity == "idle" else None)
         self._arrange()
         with guarded(self.app):
             self._show_cells()
             self._show_checkpoints()
+            self._show_queries()
             jobs.start(self.app, self._start)
 
     def on_show(self) -> None:
+        self._show_queries()
         self._arrange()
 
     def on_resize(self) -> None:
@@ -143,6 +156,8 @@ class ReplTab(Tab):
     def on_line_view_chosen(self, event: LineView.Chosen) -> None:
         if event.view is self.checkpoints:
             self.action_restore()
+        elif event.view is self.queries:
+            self.queries.toggle()
         elif (row := self.state.variable) and row.cell:
             self.cells.only_jobs = False
             self._show_cells()
@@ -158,6 +173,8 @@ class ReplTab(Tab):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         cell = self.cells.cell if self._content is self.cells else None
+        if action == "stop" and self._content is self.queries:
+            return bool(self.queries.current and self.queries.current.stop)
         if action in ("edit", "stop"):
             return cell is not None and (cell.outcome is None) == (action == "stop")
         if action == "figures":
@@ -188,7 +205,10 @@ class ReplTab(Tab):
             self.action_write()
 
     def action_stop(self) -> None:
-        if cell := self.cells.cell:
+        if self._content is self.queries:
+            if (query := self.queries.current) and query.stop:
+                query.stop()
+        elif cell := self.cells.cell:
             self.kernel.cancel(cell)
 
     def action_figures(self) -> None:
@@ -238,6 +258,16 @@ class ReplTab(Tab):
     def action_export(self, name: str = "") -> None:
         jobs.start(self.app, lambda: questions.export_cells(self.app, self.bench, name))
 
+    def action_context(self, path: str = "") -> None:
+        def load(path: str | None) -> None:
+            if path:
+                self._submit(Source(code="", context_path=path))
+
+        if path:
+            load(path)
+        else:
+            self.app.push_screen(Prompt(_("Context"), _("A text file in the workspace.")), load)
+
     def action_reset(self) -> None:
         self._submit(Source(code="", reset=True))
 
@@ -273,6 +303,23 @@ class ReplTab(Tab):
         self.state.redraw()
         self._detail.redraw()
 
+    def _show_queries_soon(self, seconds: float = _STREAM_SECONDS) -> None:
+        if self._querying is None and self.display:
+            self._querying = self.set_timer(seconds, self._show_queries)
+
+    def _show_queries(self) -> None:
+        self._querying = None
+        if self.bench.has_queries:
+            self.queries.load(self.bench.queries.tree.all())
+            self._arrange()
+            self.refresh_bindings()
+            if self._is_querying:
+                self._show_queries_soon(_CLOCK_SECONDS)
+
+    @property
+    def _is_querying(self) -> bool:
+        return any(query.ended is None for query in self.queries.queries)
+
     def _list_names(self) -> None:
         """The kernel is asked only while the tab is shown, and once at a time."""
 
@@ -297,7 +344,8 @@ class ReplTab(Tab):
         self._side.display = both or self._content is not self.cells
         self._side.set_class(both, "beside")
         self.checkpoints.display = self._content is self.checkpoints
-        self.state.display = self._detail.display = not self.checkpoints.display
+        self.queries.display = self._content is self.queries or (self._content is self.cells and self._is_querying)
+        self.state.display = self._detail.display = not (self.checkpoints.display or self.queries.display)
         self._detail.redraw()
         self._bar.refresh()
         if self._outdated:
