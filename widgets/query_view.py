@@ -35,7 +35,7 @@ class QueryView(LineView):
         self.queries, self._tokens = queries, {}
         for query in queries:
             self._tokens[query.cell] = self._tokens.get(query.cell, 0) + (query.tokens or 0)
-        if current in queries and not (following and current.number not in self._opened):
+        if current and current in queries and not (following and current.number not in self._opened):
             self.cursor = queries.index(current)
         else:
             self.go_to(self.count - 1, jump=False)
