@@ -61,3 +61,10 @@ async def test_a_query_can_be_opened_and_stopped_by_key(root, server):
         await until(pilot, "Queries 1/1")
         await bench.kernel.finished(cell)
         assert cell.outcome.failure.message == "The query was stopped."
+
+
+async def test_the_context_command_loads_a_file(root):
+    (root / "a.txt").write_text("one\ntwo\n")
+    async with Workbench(root, flags=FLAGS) as bench, running(bench) as pilot:
+        await pilot.press("1", "i", *"/context a.txt", "enter")
+        await until(pilot, "holds a.txt (characters: 8, lines: 2)")

@@ -96,11 +96,20 @@ class Runner:
                 os._exit(status)
 
     def _evaluate(self, program: Program) -> Any:
+        if program.awaits:
+            return self._await(self._in_loop(program))
+        value = None
+        for step in program.steps:
+            value = program.start(step, self._namespace.names)[0]
+        return value
+
+    async def _in_loop(self, program: Program) -> Any:
+        """The steps that do not await are in here too, so that they can start tasks for those that do."""
         value = None
         for step in program.steps:
             value, is_coroutine = program.start(step, self._namespace.names)
             if is_coroutine:
-                value = self._await(value)
+                value = await value
         return value
 
     def _await(self, coroutine: Any) -> Any:

@@ -85,6 +85,10 @@ class Program:
             self.steps = [self._compile(ast.Module(body, []), "exec")] if body else []
             self.steps += [self._compile(ast.Expression(last), "eval")] if last else []
 
+    @property
+    def awaits(self) -> bool:
+        return any(step.co_flags & _COROUTINE for step in self.steps)
+
     def start(self, step: CodeType, names: dict[str, Any]) -> tuple[Any, bool]:
         """The step's value, and whether that is a coroutine still to be run."""
         value = FunctionType(step, names)() if self._as_function else eval(step, names)

@@ -212,3 +212,11 @@ def test_ask_with_a_context_keeps_the_text_out_of_the_prompt(root, server):
     assert "needle" not in json.dumps(server.requests)
     done = subprocess.run([*command, "gone.txt"], cwd=root, capture_output=True, text=True)
     assert (done.returncode, len(server.requests)) == (1, 2) and "gone.txt was not loaded" in done.stderr
+
+
+async def test_a_query_ends_with_its_cell_so_that_no_later_one_gets_its_reply(root, server):
+    async with querying(root, server, lambda text, request: HANGS if text == "hang" else echo(text, request)) as bench:
+        await value(bench, "import asyncio\nlate = asyncio.create_task(rlm_query('hang'))\nawait rlm_query('a')")
+        assert await data(bench, "await rlm_query('b')") == "B"
+        assert (await run(bench, "await late"))["error"]["message"] == "Its cell ended before this call did."
+        assert [query.status for query in bench.queries.tree.all() if query.prompt == "hang"] == ["stopped"]
