@@ -32,6 +32,7 @@ class Outcome(BaseModel):
 class Source(BaseModel):
     code: Annotated[str, AfterValidator(lambda code: code.removeprefix(BOM))]
     description: str = ""
+    context_path: str = ""
     background: bool = False
     reset: bool = False
     replaces: int | None = None

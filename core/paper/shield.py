@@ -50,7 +50,7 @@ def shield(text: str, *, latex: bool = False) -> Shielded:
     parts: dict[str, str] = {}
     pieces, at = [], 0
     for start, end, kind in sorted(spans, key=lambda span: (span[0], -span[1])):
-        if parts and start >= at and text[at:start] in ("", " "):
+        if parts and start >= at and text[at:start] in ("", " ", "\n"):
             # Neighbours share a placeholder: of two in a row, a small model drops one.
             parts[next(reversed(parts))] += text[at:end]
             at = end
