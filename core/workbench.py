@@ -119,9 +119,8 @@ class Workbench:
 
     @property
     def bindings(self) -> "Library":
-        if not self.config.settings.bindings.enabled:
+        if "binding_draft" not in self.pipeline.tools:
             raise InkstandError("bad_setting", _("Bindings are switched off (bindings.enabled)."))
-        self.pipeline  # noqa: B018 - built together, since drafting is a tool
         self._bindings.refresh()
         return self._bindings
 

@@ -123,7 +123,7 @@ def export_binding(name: str, path: Path) -> None:
 def history(name: str) -> None:
     """List a binding's earlier versions, the oldest first."""
     versions = _with_library(lambda library: library.store.versions(name))
-    lines = [f"{number:>3}  {', '.join(each.symbols)}  {each.purpose}" for number, each in enumerate(versions, 1)]
+    lines = [f"{number:>3}  {each.summary}" for number, each in enumerate(versions, 1)]
     say("\n".join(lines) or _("{name} has no earlier version.", name=name))
 
 

@@ -4,6 +4,7 @@ import ast
 import json
 import re
 from collections.abc import Callable
+from itertools import chain, count
 from typing import Any
 
 from inkstand.core.agent.budget import estimate
@@ -111,6 +112,9 @@ async def ask_for_draft(
             continue
         # If the person has amended the draft meanwhile, both are kept.
         library.refresh()
+        if start is None:  # Small models reuse names, and a new binding must not replace another.
+            names = chain([binding.name], (f"{binding.name}_{number}" for number in count(2)))
+            binding = binding.but(name=next(name for name in names if name not in library.store.saved))
         is_untouched = isinstance(start, Draft) and library.store.drafts.get(start.id) == start
         return library.submit(binding, info.model, start if isinstance(start, Draft) and is_untouched else None)
 

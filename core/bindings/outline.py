@@ -114,6 +114,7 @@ def _touches(tree: ast.Module) -> dict[str, list[str]]:
             imports.append(node.module or ".")
             origins |= {each.asname or each.name: f"{node.module}.{each.name}" for each in node.names}
     found: dict[str, list[str]] = {_("Imports"): sorted(set(imports))} | {kind: [] for kind in _SIGNS}
+    starred = [node for node in ast.walk(tree) if isinstance(node, ast.ImportFrom) and node.names[0].name == "*"]
     inner = {node.value for node in ast.walk(tree) if isinstance(node, ast.Attribute)}
     uses = [node for node in ast.walk(tree) if isinstance(node, ast.Name | ast.Attribute) and node not in inner]
     for use in sorted(uses, key=lambda node: node.lineno):
@@ -121,6 +122,10 @@ def _touches(tree: ast.Module) -> dict[str, list[str]]:
         for kind, signs in _SIGNS.items():
             if re.fullmatch(signs, name):
                 found[kind].append(_("{what} (line {line})", what=name, line=use.lineno))
+    for kind, signs in _SIGNS.items():
+        found[kind] = found[kind] or [f"import {name}" for name in found[_("Imports")] if re.fullmatch(signs, name)]
+    # Its names could be anything, such as `system` from os.
+    found[_("Hidden code")] += [_("{what} (line {line})", what=_brief(node), line=node.lineno) for node in starred]
     found[_("Runs on import")] = [
         _("{what} (line {line})", what=_brief(node), line=node.lineno) for node in _run_on_import(tree.body)
     ]

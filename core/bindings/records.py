@@ -9,7 +9,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 from inkstand.core.base.errors import InkstandError
-from inkstand.core.base.i18n import _
+from inkstand.core.base.i18n import _, ngettext
 from inkstand.core.base.text import one_line
 from inkstand.core.bindings.outline import outline, parse
 
@@ -33,6 +33,12 @@ class Binding(BaseModel):
     enabled: bool = False
     revision: str = ""
     """Of the saved binding that this is, or was made from. Empty for a new one."""
+
+    @property
+    def summary(self) -> str:
+        state = _("on") if self.enabled else _("off")
+        size = ngettext("{count} character", "{count} characters", len(self.source))
+        return f"{', '.join(self.symbols)}  ({state}, {size})  {self.purpose}".rstrip()
 
     def but(self, **changes: object) -> "Binding":
         return self.model_copy(update=changes)

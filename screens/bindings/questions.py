@@ -61,7 +61,7 @@ async def choose_version(app: App[Any], bench: Workbench, binding: Binding) -> B
         app.notify(_("{name} has no earlier version.", name=binding.name))
         return None
     choices = [
-        (f"{number}  {', '.join(each.symbols)}  {each.purpose}", each.but(name=binding.name, revision=binding.revision))
+        (f"{number}  {each.summary}", each.but(name=binding.name, revision=binding.revision))
         for number, each in enumerate(versions, 1)
     ]
     return await ask(app, Choice(_("Earlier versions"), _("It comes back as a draft, with its diff."), choices[::-1]))

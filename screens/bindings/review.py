@@ -111,8 +111,8 @@ def _section(title: str, rows: list[Row]) -> list[Row]:
 
 def _changes(old: Binding, new: Binding) -> list[Row]:
     rows: list[Row] = []
-    for field in ("name", "purpose", "scope", "source", "notes", "tests"):
-        before, after = (getattr(each, field).rstrip("\n").split("\n") for each in (old, new))
+    for field in ("name", "purpose", "scope", "share_interface", "source", "notes", "tests"):
+        before, after = (str(getattr(each, field)).rstrip("\n").split("\n") for each in (old, new))
         for hunk in hunks(before, after):
             rows.append(Row(_("{field}, line {line}", field=field, line=hunk.new_start + 1), "muted"))
             rows += [Row(line, "removed", "- ") for line in before[hunk.old_start : hunk.old_end]]

@@ -204,7 +204,11 @@ class BindingsTab(Tab):
 
     def action_switch(self) -> None:
         binding = _binding_of(self._subject)
-        self.bench.bindings.save(binding.but(enabled=not binding.enabled))
+        library = self.bench.bindings
+        if binding.enabled and library.chosen.get(binding.id) is False:
+            library.use(binding.name, True)
+        else:
+            library.save(binding.but(enabled=not binding.enabled))
 
     def action_test(self) -> None:
         binding = _binding_of(self._subject)

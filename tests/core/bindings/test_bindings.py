@@ -47,6 +47,11 @@ async def test_a_model_cannot_write_a_binding_even_where_the_workspace_holds_the
             assert (await call(bench, "write", file_path=path, content="{}"))["error"]["code"] == "protected_path"
 
 
+def test_a_star_import_is_not_passed_as_harmless():
+    touches = outline("from subprocess import *\ndef f():\n    return run(['ls'])").touches
+    assert (touches["Subprocesses"], len(touches["Hidden code"])) == (["import subprocess"], 1)
+
+
 def test_what_a_source_touches():
     found = outline(
         "import os as o\nfrom urllib.request import urlopen\nK = 1\nprint(K)\n"
@@ -179,6 +184,14 @@ async def test_after_a_faulty_reply_plain_code_is_asked_for(served, server):
     assert ["response_format" in request for request in server.requests] == [True, False]
     assert (draft.binding.name, draft.binding.tests) == ("text_tools", DRAFT["tests"])
     assert (draft.binding.source, served.bindings.store.saved) == (SOURCE, {})
+
+
+async def test_a_new_binding_never_takes_a_saved_ones_name(served, server):
+    server.script.extend([says(json.dumps(DRAFT))] * 2)
+    first = await ask_for_draft(served.scheduler, served.slots, served.bindings, "tidy text")
+    served.bindings.save(first.binding)
+    second = await ask_for_draft(served.scheduler, served.slots, served.bindings, "something else")
+    assert (second.binding.name, served.bindings.base_of(second.binding)) == ("text_tools_2", None)
 
 
 async def test_a_small_models_name_and_tests_are_tidied(served, server):
