@@ -40,6 +40,7 @@ class Scheduler:
         self.models = models
         self._config = config
         self._slots = asyncio.Semaphore(self.concurrency)
+        self._handing_over = asyncio.Lock()
 
     def budget(self, *, counts_queries: bool = True) -> Budget:
         settings = self._config.settings.rlm
@@ -59,6 +60,9 @@ class Scheduler:
             on_start()
             reply = await self.models.chat(request, on_progress)
         budget.tokens += reply.tokens or 0
+        # Replies come in bursts. Taken singly, each one's next request leaves before the rest are worked on.
+        async with self._handing_over:
+            await asyncio.sleep(0)
         return reply
 
     async def each(

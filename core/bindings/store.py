@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import secrets
 import time
 from collections.abc import Callable, Iterator
@@ -31,6 +32,7 @@ def read_source(path: Path) -> str:
 class Store:
     def __init__(self) -> None:
         self.folder = bindings_folder()
+        self._drafts_folder = drafts_folder()
         self.saved: dict[str, Binding] = {}
         self.drafts: dict[str, Draft] = {}
         self.damaged: dict[Path, str] = {}
@@ -43,7 +45,7 @@ class Store:
 
     def scan(self) -> bool:
         """Bring in what is on disk. Returns whether anything has changed."""
-        paths = sorted([*self.folder.glob("[!.]*.py"), *self.folder.glob("*.json"), *drafts_folder().glob("*.json")])
+        paths = sorted([*_files_in(self.folder, ".py", ".json"), *_files_in(self._drafts_folder, ".json")])
         seen = {path: signature(path) for path in paths}
         if seen == self._seen:
             return False
@@ -184,3 +186,9 @@ def _record(path: Path, build: Callable[[Any], T]) -> T:
 
 def _digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]
+
+
+def _files_in(folder: Path, *endings: str) -> list[Path]:
+    """Asked before every cell, where `Path.glob` would be a tenth of the round trip."""
+    names = os.listdir(folder) if os.path.isdir(folder) else []  # noqa: PTH112
+    return [folder / name for name in names if name.endswith(endings) and not name.startswith(".")]

@@ -72,10 +72,18 @@ def key_to_frame(which, folder, arguments, prepare):
 
 
 def start_cell_and_reply(terminal):
-    for keys in ("1", "c", "import time; [(print(n), time.sleep(0.05)) for n in range(1000)]", "\r", "\x1b", "4"):
+    for keys in (
+        "1",
+        "c",
+        "import time; [(print(n), time.sleep(0.05)) for n in range(1000)]",
+    ):
         terminal.press(keys)
         terminal.drain(0.5)
-    terminal.wait_for("busy")
+    terminal.press("\r")
+    terminal.wait_for("busy", 30) or sys.exit("The cell did not start.")
+    for keys in ("\x1b", "4"):
+        terminal.press(keys)
+        terminal.drain(0.5)
     terminal.press("i")
     terminal.drain(0.5)
     terminal.press("Go on.\r")
