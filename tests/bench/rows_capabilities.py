@@ -10,7 +10,7 @@ from bench.measure import Row, median_ms, milliseconds
 from inkstand.app.joining.route import Route
 from inkstand.core.base.caller import PERSON
 from inkstand.core.workbench import Workbench
-from support.capabilities import configure, mounted, peer, with_every_part
+from support.capabilities import configure, mounted, peer
 from support.papers import open_paper
 from support.screen import running
 
@@ -29,7 +29,6 @@ async def awaited_ms(work):
 async def measure(root, count):
     configure(peer(tools=count))
     async with Workbench(root) as bench:
-        with_every_part(bench)
         await mounted(bench)
         catalogue, many = bench.capabilities.catalogue, f"{count:,} mounted"
         yield Row(f"First search, {many}", "ms", milliseconds(catalogue.search, QUERIES[0]))

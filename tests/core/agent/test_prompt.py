@@ -5,7 +5,7 @@ from inkstand.core.agent.prompt import totals
 from inkstand.core.base.folders import data_folder
 from inkstand.core.tools.slots import Slot
 from inkstand.core.workbench import Workbench
-from support.capabilities import configure, mounted, peer, with_every_part, write_skill
+from support.capabilities import configure, mounted, peer, write_skill
 from support.model_server import rewrites, says
 from support.papers import open_paper, refused
 
@@ -50,7 +50,6 @@ async def test_receipts_and_totals_are_the_bytes_that_the_server_received(served
 async def test_with_every_part_and_200_more_tools_the_prompt_keeps_its_limits(root, server):
     configure(peer(tools=200))
     async with Workbench(root, flags={"model.url": server.url}) as bench:
-        with_every_part(bench)
         await mounted(bench)
         closed = await turn(bench, server)
         open_paper(bench)

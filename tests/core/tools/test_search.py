@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from inkstand.core.tools.capability import CapabilitiesChanged, Capability
 from inkstand.core.tools.search import page_of, page_text
 from inkstand.core.workbench import Workbench
-from support.capabilities import configure, mounted, peer, with_every_part
+from support.capabilities import configure, mounted, peer
 from support.papers import MODEL
 
 LINES = Path(__file__).with_name("queries.tsv").read_text(encoding="utf-8").splitlines()
@@ -53,7 +53,6 @@ def test_pages_fit_their_budget_and_hold_every_contract_whole(texts, budget, lim
 async def test_plain_queries_find_the_right_tool_in_the_first_three(root, others):
     configure(peer(tools=others))
     async with Workbench(root) as bench:
-        with_every_part(bench)
         await mounted(bench)
         firsts = {
             query: [each["name"] for each in bench.capabilities.catalogue.find(query)[:3]] for query, _ in QUERIES
