@@ -196,6 +196,11 @@ class Workbench:
     def has_queries(self) -> bool:
         return "queries" in self.__dict__
 
+    async def finish_cells(self) -> None:
+        """For a command whose end would otherwise take the background cells with it."""
+        if "kernel" in self.__dict__:
+            await self.kernel.all_finished()
+
     def interrupt_cells(self) -> bool:
         """Returns whether any was running or queued."""
         had_children = self.has_queries and self.queries.interrupt()

@@ -51,7 +51,9 @@ async def _turn(bench: "Workbench", prompt: str, context: str | None) -> str:
         bench.choose_model = lambda: _choose(bench)
     if context is not None:
         prompt += "\n\n" + await _load(bench, context)
-    return await bench.agent.turn(prompt)
+    answer = await bench.agent.turn(prompt)
+    await bench.finish_cells()
+    return answer
 
 
 async def _load(bench: "Workbench", path: str) -> str:

@@ -32,11 +32,9 @@ def call(tool: str, arguments: str, as_model: bool) -> None:
 
     async def to_the_end(bench: "Workbench") -> "Result":
         result = await bench.pipeline.call(tool, arguments, caller)
-        if "kernel" in vars(bench):
-            # The kernel ends with this command, and would take its background cells with it.
-            await bench.kernel.all_finished()
-            if result.data.get("status") == "queued" and "job_id" in result.data:
-                return await bench.pipeline.call("job_read", {"job_id": result.data["job_id"]}, caller)
+        await bench.finish_cells()
+        if result.data.get("status") == "queued" and "job_id" in result.data:
+            return await bench.pipeline.call("job_read", {"job_id": result.data["job_id"]}, caller)
         return result
 
     result = run(locate(None)[0], to_the_end)

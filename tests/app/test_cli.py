@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from support.kernels import needs_sandbox
 from support.model_server import calls, says
 from support.papers import PAPER, inkstand
 
@@ -53,6 +54,7 @@ def test_call_has_the_persons_rights_unless_told_otherwise(demo):
     assert (done["status"], done["repaired"]) == ("accepted", ["proposalId: renamed to proposal_id"])
 
 
+@needs_sandbox
 def test_call_waits_for_a_background_cell(root):
     def run_code(**arguments):
         return json.loads(inkstand(root, "call", "run_code", json.dumps(arguments), "--session", "c").stdout)
@@ -60,6 +62,14 @@ def test_call_waits_for_a_background_cell(root):
     assert run_code(code="x = 55; x", background=True)["value"] == "55"
     run_code(code="await tools.run_code(code='x += 1', background=True)")
     assert run_code(code="x")["value"] == "56"
+
+
+@needs_sandbox
+def test_ask_waits_for_the_models_background_cell(root, server):
+    code = "sum(range(30_000_000)); open('outputs/done', 'w').close()"
+    server.will(calls("run_code", {"code": code, "background": True}), says("Started."))
+    assert inkstand(root, "ask", "Go.", "--set", f"model.url={server.url}").stdout.strip() == "Started."
+    assert (root / "outputs/done").exists()
 
 
 def test_a_session_remembers_the_open_manuscript(demo):
