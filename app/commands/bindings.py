@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import click
 
-from inkstand.app.commands.context import common_options, locate, run, say, say_json
+from inkstand.app.commands.context import common_options, json_option, locate, run, say, say_json
 from inkstand.core.base.i18n import _
 
 if TYPE_CHECKING:
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from inkstand.core.workbench import Workbench
 
 T = TypeVar("T")
-_json_option = click.option("--json", "as_json", is_flag=True, help=_("Print JSON."))
 
 
 def _with_library(job: "Callable[[Library], T]") -> T:
@@ -30,7 +29,7 @@ def _facts(binding: "Binding") -> dict[str, object]:
 
 
 @click.group(invoke_without_command=True)
-@_json_option
+@json_option
 @common_options
 @click.pass_context
 def bindings(context: click.Context, as_json: bool) -> None:
@@ -40,7 +39,7 @@ def bindings(context: click.Context, as_json: bool) -> None:
 
 
 @bindings.command("list")
-@_json_option
+@json_option
 @common_options
 def list_bindings(as_json: bool) -> None:
     """List the drafts and the saved bindings."""
@@ -58,7 +57,7 @@ def list_bindings(as_json: bool) -> None:
 
 @bindings.command("show")
 @click.argument("name")
-@_json_option
+@json_option
 @common_options
 def show(name: str, as_json: bool) -> None:
     """Print a binding or a draft, and what the model is told of it."""

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from inkstand.app.commands.context import common_options, locate, run, say, say_json, warn
+from inkstand.app.commands.context import common_options, json_option, locate, run, say, say_json, warn
 from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.i18n import _
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 @click.group(invoke_without_command=True)
-@click.option("--json", "as_json", is_flag=True, help=_("Print JSON."))
+@json_option
 @common_options
 @click.pass_context
 def config(context: click.Context, as_json: bool) -> None:

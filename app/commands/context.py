@@ -29,6 +29,9 @@ def _remember(context: click.Context, option: click.Parameter, value: Any) -> No
         context.meta[str(option.name)] = value
 
 
+json_option = click.option("--json", "as_json", is_flag=True, help=_("Print JSON."))
+
+
 def common_options(command: F) -> F:
     """These go before or after a subcommand's name."""
     shared: dict[str, Any] = {"callback": _remember, "expose_value": False}

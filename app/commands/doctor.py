@@ -2,13 +2,12 @@
 
 import click
 
-from inkstand.app.commands.context import common_options, locate, run, say, say_json
+from inkstand.app.commands.context import common_options, json_option, locate, run, say, say_json
 from inkstand.core.base.errors import InkstandError
-from inkstand.core.base.i18n import _
 
 
 @click.command()
-@click.option("--json", "as_json", is_flag=True, help=_("Print JSON."))
+@json_option
 @common_options
 def doctor(as_json: bool) -> None:
     """Check the settings, records, model, terminal and servers, with the fix for each fault."""

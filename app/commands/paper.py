@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from inkstand.app.commands.context import common_options, locate, run, say, say_json, warn
+from inkstand.app.commands.context import common_options, json_option, locate, run, say, say_json, warn
 from inkstand.core.base.caller import PERSON
 from inkstand.core.base.i18n import _
 
@@ -29,7 +29,7 @@ def paper() -> None:
 @paper.command()
 @_file
 @click.argument("proposal_id", metavar="[ID]", required=False)
-@click.option("--json", "as_json", is_flag=True, help=_("Print JSON."))
+@json_option
 @common_options
 def proposals(file: Path, proposal_id: str | None, as_json: bool) -> None:
     """List all proposals, or show one."""
@@ -150,7 +150,7 @@ def run_pass(file: Path, instruction: str, section: str | None) -> None:
 @paper.command()
 @_file
 @click.option("--fix", is_flag=True, help=_("Also propose the data's values for the wrong numbers."))
-@click.option("--json", "as_json", is_flag=True, help=_("Print JSON."))
+@json_option
 @common_options
 def verify(file: Path, fix: bool, as_json: bool) -> None:
     """Check the linked numbers, citations and cross-references. The status is 1 on any fault."""

@@ -6,14 +6,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from inkstand.app.commands.context import common_options, locate, run, say, say_json
+from inkstand.app.commands.context import common_options, json_option, locate, run, say, say_json
 from inkstand.core.base.i18n import _
 from inkstand.core.base.workspace import Workspace
 
 if TYPE_CHECKING:
     from inkstand.core.workbench import Workbench
-
-_json_option = click.option("--json", "as_json", is_flag=True, help=_("Print JSON."))
 
 
 def _workspace() -> Workspace:
@@ -21,7 +19,7 @@ def _workspace() -> Workspace:
 
 
 @click.group(invoke_without_command=True)
-@_json_option
+@json_option
 @common_options
 @click.pass_context
 def sessions(context: click.Context, as_json: bool) -> None:
@@ -31,7 +29,7 @@ def sessions(context: click.Context, as_json: bool) -> None:
 
 
 @sessions.command("list")
-@_json_option
+@json_option
 @common_options
 def list_sessions(as_json: bool) -> None:
     """List the sessions, the latest first."""

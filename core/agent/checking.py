@@ -15,6 +15,7 @@ from inkstand.core.base.caller import Caller
 from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.i18n import _
 from inkstand.core.base.text import one_line
+from inkstand.core.model.reply import bound_to
 from inkstand.core.paper.links import Spot
 from inkstand.core.paper.numbers import Check, Value
 from inkstand.core.paper.review import Review
@@ -105,7 +106,7 @@ class Checker:
                     *shots,
                     _question(spot.sentence.text, spot.printed.text),
                 ],
-                "response_format": {"type": "json_schema", "json_schema": {"name": "link", "schema": _SCHEMA}},
+                "response_format": bound_to("link", _SCHEMA),
                 "temperature": 0,
                 "max_tokens": 200 if (await scheduler.models.info()).is_llama_cpp else 2000,
             }

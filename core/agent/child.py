@@ -15,7 +15,7 @@ from inkstand.core.base.i18n import _
 from inkstand.core.base.text import one_line
 from inkstand.core.kernel.cells import Source
 from inkstand.core.kernel.tools import cell_result
-from inkstand.core.model.reply import Reply, ToolCall
+from inkstand.core.model.reply import Reply, ToolCall, bound_to
 from inkstand.core.model.text_calls import take_calls
 from inkstand.core.tools.repair import Malformed, parse_json
 
@@ -88,10 +88,7 @@ class Child:
             system = {"role": "system", "content": queries.slots.use(texts.CHILD)}
             request |= {"messages": [system, *messages], "tools": _TOOLS}
         elif schema:
-            request["response_format"] = {
-                "type": "json_schema",
-                "json_schema": {"name": "reply", "schema": schema.schema},
-            }
+            request["response_format"] = bound_to("reply", schema.schema)
         if (size := estimate(request)) > prompt_limit(context):
             message = _(
                 "The prompt is about {size:,} tokens, and the model can take {limit:,}. Split the text further.",

@@ -15,7 +15,7 @@ from inkstand.core.base.text import one_line, with_lf
 from inkstand.core.bindings.library import Library
 from inkstand.core.bindings.outline import outline, parse
 from inkstand.core.bindings.records import Binding, Draft
-from inkstand.core.model.reply import Reply
+from inkstand.core.model.reply import Reply, bound_to
 from inkstand.core.tools.repair import Malformed, parse_json
 from inkstand.core.tools.slots import Slot, Slots
 
@@ -94,10 +94,7 @@ async def ask_for_draft(
             "max_tokens": min(room, 2 * estimate(task) + (_ROOM_TO_WRITE if info.is_llama_cpp else _ROOM_TO_THINK)),
         }
         if not is_retry:
-            request["response_format"] = {
-                "type": "json_schema",
-                "json_schema": {"name": "binding_draft", "schema": _SCHEMA},
-            }
+            request["response_format"] = bound_to("binding_draft", _SCHEMA)
         if info.is_llama_cpp:
             request["chat_template_kwargs"] = {"enable_thinking": False}
         reply = await scheduler.chat(request, Budget(), show)

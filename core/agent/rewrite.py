@@ -14,7 +14,7 @@ from inkstand.core.base.diff import words
 from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.i18n import _
 from inkstand.core.base.text import one_line, with_lf
-from inkstand.core.model.reply import Reply
+from inkstand.core.model.reply import Reply, bound_to
 from inkstand.core.paper.assessment import Dropped
 from inkstand.core.paper.edits import Edit
 from inkstand.core.paper.proposals import Proposal
@@ -181,7 +181,7 @@ class Rewriter:
             raise TooLong(_("it is too long for the model's context of {size} tokens", size=context))
         request = {
             "messages": messages,
-            "response_format": {"type": "json_schema", "json_schema": {"name": "passage", "schema": _SCHEMA}},
+            "response_format": bound_to("passage", _SCHEMA),
             "temperature": 0.5 if warning else 0.2,
             # A small model can repeat itself for ever.
             "max_tokens": min(room, 2 * estimate(text) + (300 if info.is_llama_cpp else _ROOM_TO_THINK)),

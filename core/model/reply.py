@@ -29,6 +29,11 @@ class Reply:
     """The share of the prompt that the server has read."""
 
 
+def bound_to(name: str, schema: object) -> dict[str, Any]:
+    """The `response_format` that holds a reply to a JSON schema."""
+    return {"type": "json_schema", "json_schema": {"name": name, "schema": schema}}
+
+
 class Assembler:
     def __init__(self) -> None:
         self.reply = Reply()
