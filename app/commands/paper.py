@@ -205,6 +205,23 @@ def confirm(file: Path, draft_ids: tuple[str, ...]) -> None:
 @paper.command()
 @_file
 @common_options
+def trust(file: Path) -> None:
+    """Take as yours a checks file that a cell could have written."""
+
+    def take(papers: "Papers", path: Path | None) -> None:
+        checks = papers.review(path).numbers.file
+        if (text := checks.untrusted_text()) is None:
+            say(_("No checks file of {name} awaits your trust.", name=file))
+        else:
+            checks.trust(text)
+            say(_("The links in {name} now count as confirmed by you.", name=checks.path.name))
+
+    _with_papers(file, take)
+
+
+@paper.command()
+@_file
+@common_options
 def resolve(file: Path) -> None:
     """Keep a file as it is, after an interrupted write."""
     _with_papers(file, lambda papers, path: papers.keep_file(path))

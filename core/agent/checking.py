@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import shlex
 from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager, suppress
 from typing import TYPE_CHECKING
@@ -20,7 +21,7 @@ from inkstand.core.model.reply import unfenced
 from inkstand.core.paper.links import Spot
 from inkstand.core.paper.numbers import Check, Value
 from inkstand.core.paper.review import Review
-from inkstand.core.tools.approval import Approvals
+from inkstand.core.tools.approval import Approvals, Request
 from inkstand.core.tools.repair import Malformed, parse_json
 from inkstand.core.tools.slots import Slots
 
@@ -65,6 +66,7 @@ class Checker:
     async def verify(self, review: Review, caller: Caller, *, drafts: bool = True) -> list[Check]:
         """Run the setup, the links and then any drafts, so that no draft can sway a link."""
         review.manuscript.sync()
+        await self._require_trust(review, _UNCONFIRMED if caller.is_person else caller)
         numbers = review.numbers
         setup, checks = numbers.file.read().setup, [c for c in numbers.checks() if drafts or not c.is_draft]
         expressions = list(dict.fromkeys(check.link.expression for check in checks))
@@ -120,6 +122,21 @@ class Checker:
         if failure := next((outcome for outcome in outcomes if isinstance(outcome, InkstandError)), None):
             raise failure
         return [outcome for outcome in outcomes if isinstance(outcome, Check)]
+
+    async def _require_trust(self, review: Review, caller: Caller) -> None:
+        file = review.numbers.file
+        if (text := file.untrusted_text()) is not None:
+            request = Request(
+                _("trust {name}", name=file.path.name),
+                _("It changed while a cell could write it. If you allow this, its links count as confirmed by you."),
+                (("", text),),
+                by_hand=_(
+                    "It changed while a cell could write it. Read it, then run: inkstand paper trust {name}",
+                    name=shlex.quote(review.manuscript.name),
+                ),
+            )
+            await self._approvals.require(caller, request)
+            file.trust(text)
 
     async def _evaluate(self, review: Review, setup: str, expressions: list[str], caller: Caller) -> dict[str, Value]:
         from inkstand.core.kernel.cells import Source

@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Protocol
 
@@ -21,6 +21,15 @@ DIRECTORY_KEY = "directory"
 """Where a session keeps its working directory."""
 _LONGEST_NAME = 255
 _GENERATED_FOLDERS = frozenset({"node_modules", "__pycache__", "site-packages", "venv", "renv"})
+
+
+def protected_under(starts: Iterable[Path]) -> Iterator[Path]:
+    for start in starts:
+        for folder, folders, files in os.walk(start):
+            for name in (*folders, *files):
+                if name in PROTECTED_NAMES or name.casefold().endswith(CHECKS_SUFFIX):
+                    yield Path(folder, name)
+            folders[:] = [name for name in folders if name not in PROTECTED_NAMES]
 
 
 class WriteGuard(Protocol):

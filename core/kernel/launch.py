@@ -106,7 +106,7 @@ class Launcher:
         cloudpickle = Path(os.path.realpath(spec.origin)).with_name("cloudpickle.py")
         command = [str(interpreter.path), str(_WORKER / "__main__.py"), str(cloudpickle), str(catalogue_file() or "")]
         with os_errors(_("Cannot prepare the kernel's folders")):
-            temp, self.walls.held = self._temp.path, {}
+            temp = self._temp.path
             if plan.access != "read-only":
                 with suppress(OSError):
                     (self._workspace.root / OUTPUTS).mkdir()

@@ -124,6 +124,7 @@ class Lifecycle:
         await self._recovery.settled()
         if process:
             await process.close()
+        await asyncio.to_thread(self.launcher.walls.release)
         self.show("stopped")
 
     def refuse_to_start(self) -> None:

@@ -2,14 +2,15 @@
 
 import os
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from inkstand.core.base.config import Config
 from inkstand.core.base.folders import config_folder, data_folder, make_private, state_folder
 from inkstand.core.base.temporary import TemporaryFolder
-from inkstand.core.base.workspace import CHECKS_SUFFIX, PROTECTED_NAMES, SETTINGS_FILE, Workspace
+from inkstand.core.base.trust import Exposure
+from inkstand.core.base.workspace import PROTECTED_NAMES, SETTINGS_FILE, Workspace, protected_under
 from inkstand.core.kernel.plan import OUTPUTS, Plan
 from inkstand.core.kernel.sandbox import Rules
 
@@ -25,6 +26,13 @@ class Walls:
         """The protected paths inside what the latest process may write, as they were at its start."""
         self._root = workspace.root
         self._config = config
+        self._exposure: Exposure | None = None
+
+    def release(self) -> None:
+        """The process behind them has ended."""
+        self.held, exposure, self._exposure = {}, self._exposure, None
+        if exposure:
+            exposure.close()
 
     def replaced(self) -> Path | None:
         """A file that is saved by renaming, as editors and Inkstand do, leaves its protection behind."""
@@ -39,7 +47,7 @@ class Walls:
         writable, hidden = _real([*scope[str(plan.access)], *plan.writable]), self._hidden()
         decided = [path for path in (*hidden, *writable) if path != Path("/")]
         libraries = [path for path in _libraries(plan) if len(path.parts) > 2 and not _is_under(path, decided)]
-        protected = [path for path in _real(self._protected(writable, keeper)) if path.is_relative_to(root)]
+        protected = [path for path in _real(self._protect(writable, keeper)) if path.is_relative_to(root)]
         writable = [path for path in writable if not _is_under(path, protected)]
         self.held = {path: _identity(path) for path in protected if _is_under(path, writable)}
         return Rules(temp, [root, *ours, *libraries, *protected], writable, hidden, plan.network)
@@ -50,19 +58,17 @@ class Walls:
         hidden += [Path(path) for name in ("XDG_RUNTIME_DIR", "SSH_AUTH_SOCK") if (path := os.environ.get(name))]
         return _real([*hidden, self._config.user_file])
 
-    def _protected(self, writable: list[Path], keeper: TemporaryFolder) -> Iterator[Path]:
+    def _protect(self, writable: list[Path], keeper: TemporaryFolder) -> list[Path]:
         root = self._root
-        yield from (root / name for name in PROTECTED_NAMES)
         if _is_under(root, writable):
             writable = [root]
             # Only what exists can be made read-only, so empty stand-ins hold the names that are missing.
             for path in (root / name for name in PROTECTED_NAMES if not os.path.lexists(root / name)):
                 keeper.add_stand_in(path, is_file=path.name == SETTINGS_FILE)
-        for start in (path for path in writable if path.is_relative_to(root)):
-            for folder, folders, files in os.walk(start):
-                names = (name for name in (*folders, *files) if name in PROTECTED_NAMES or name.endswith(CHECKS_SUFFIX))
-                yield from (Path(folder, name) for name in names)
-                folders[:] = [name for name in folders if name not in PROTECTED_NAMES]
+        inside = [path for path in writable if path.is_relative_to(root)]
+        present = list(protected_under(inside))
+        self._exposure = Exposure(inside, present)
+        return [*(root / name for name in PROTECTED_NAMES), *present]
 
 
 def _libraries(plan: Plan) -> list[Path]:

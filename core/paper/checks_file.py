@@ -10,10 +10,10 @@ from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.i18n import _
 from inkstand.core.base.text import BOM, read_text, with_lf
 from inkstand.core.base.toml_files import parse_toml
+from inkstand.core.base.trust import MAX_CHECKS_BYTES, is_trusted, trust
 from inkstand.core.paper.links import Link
 from inkstand.core.paper.printed import SCALES
 
-_MAX_BYTES = 10_000_000
 _HEADER = "# Numbers in the manuscript, and the Python that gives each. Check them with: inkstand paper verify\n"
 
 
@@ -27,21 +27,44 @@ class ChecksFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._seen: Signature | None = None
+        self._source = ""
         self._contents = Contents()
+        self._trusted = True
 
     def read(self) -> Contents:
-        if (seen := signature(self.path)) != self._seen:
-            self._contents = _parsed(read_text(self.path, _MAX_BYTES), self.path.name) if seen else Contents()
-            self._seen = seen
+        if self.untrusted_text() is not None:
+            message = _(
+                "{name} changed while a cell could write it. Its links count once the person trusts it; "
+                "verifying the numbers asks them.",
+                name=self.path.name,
+            )
+            raise InkstandError("untrusted_checks", message)
         return self._contents
+
+    def peek(self) -> Contents:
+        """Whoever wrote it."""
+        if (seen := signature(self.path)) != self._seen:
+            source = read_text(self.path, MAX_CHECKS_BYTES) if seen else ""
+            self._contents = _parsed(source, self.path.name)
+            self._seen, self._source, self._trusted = seen, source, not seen
+        return self._contents
+
+    def untrusted_text(self) -> str | None:
+        self.peek()
+        self._trusted = self._trusted or is_trusted(self.path, self._source)
+        return None if self._trusted else self._source
+
+    def trust(self, text: str) -> None:
+        """The person's action, on the text that they were shown."""
+        trust(self.path, text)
 
     def write(self, changes: Mapping[int, Link | None], added: Sequence[Link] = (), setup: str | None = None) -> None:
         """Replace or remove links by position, and add others. The file's comments and layout are kept."""
         import tomlkit
         from tomlkit.items import AoT
 
-        self.read()
-        source = read_text(self.path, _MAX_BYTES) if self.path.exists() else f"{_HEADER}\nsetup = '''\n'''\n"
+        trusted = self.untrusted_text() is None
+        source = self._source if self._seen else f"{_HEADER}\nsetup = '''\n'''\n"
         document: Any = tomlkit.parse(with_lf(source.removeprefix(BOM)))
         if setup is not None:
             document["setup"] = tomlkit.string(f"{with_lf(setup).strip()}\n", multiline=True)
@@ -62,8 +85,10 @@ class ChecksFile:
             document.pop("check", None)
         elif document.get("check") is not tables:
             document["check"] = tables
-        text = document.as_string().replace("\n", "\r\n" if "\r\n" in source else "\n")
-        write_atomic(self.path, [(BOM * source.startswith(BOM) + text).encode()], expected=self._seen)
+        text = BOM * source.startswith(BOM) + document.as_string().replace("\n", "\r\n" if "\r\n" in source else "\n")
+        write_atomic(self.path, [text.encode()], expected=self._seen)
+        if trusted:
+            self.trust(text)
 
 
 def _parsed(source: str, name: str) -> Contents:

@@ -12,7 +12,7 @@ from typing import Literal
 from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.i18n import _
 from inkstand.core.base.text import with_lf
-from inkstand.core.paper.checks_file import ChecksFile
+from inkstand.core.paper.checks_file import ChecksFile, Contents
 from inkstand.core.paper.document import Document
 from inkstand.core.paper.edits import Change, Edit
 from inkstand.core.paper.links import Link, Spot, all_sentences, followed, locate, spots_in
@@ -101,14 +101,18 @@ class Check:
 
 class Numbers:
     def __init__(self, manuscript: Manuscript) -> None:
-        self.file = ChecksFile(manuscript.workspace.resolve(manuscript.checks_path))
+        manuscript.workspace.resolve(manuscript.checks_path)  # Refuses a link that leads out.
+        self.file = ChecksFile(manuscript.checks_path)
         self._manuscript = manuscript
         self._history = manuscript.history
         self._known: tuple[tuple[object, ...], list[Check]] = ((), [])
 
     def checks(self) -> list[Check]:
         """Links, then drafts, against today's text and the values of the last run. Nothing is run."""
-        (setup, links, comma), document = self.file.read(), self._manuscript.document
+        return self._checks_of(self.file.read())
+
+    def _checks_of(self, contents: Contents) -> list[Check]:
+        (setup, links, comma), document = contents, self._manuscript.document
         drafts, values = self._history.items("link"), self._history.items("value")
         key = (links, document, drafts, values, setup, comma)
         if len(self._known[0]) != len(key) or any(
@@ -231,7 +235,7 @@ class Numbers:
         document, touched = self._manuscript.document, {change.block_id for change in changes if change.before}
         checks = [
             c
-            for c in self.checks()
+            for c in self._checks_of(self.file.peek())
             if c.spot and c.spot.sentence.block_id in touched and c.status == "verified" and not c.is_draft
         ]
         if not checks:
@@ -248,7 +252,7 @@ class Numbers:
 
     def follow(self, before: Document) -> None:
         """Keep each link's sentence as the text has it, so that many small edits cannot lose it."""
-        after, links = self._manuscript.document, self.file.read().links
+        after, links = self._manuscript.document, self.file.peek().links
         if changed := {at: new for at, link in enumerate(links) if (new := followed(link, before, after)) != link}:
             self.file.write(changed)
 
