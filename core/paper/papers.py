@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from inkstand.core.base.atomic import Signature, signature
 from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.events import Events, Notice
 from inkstand.core.base.i18n import _
@@ -48,6 +49,7 @@ class Papers:
         self._reviews: dict[Path, Review] = {}
         self._watcher: Watcher | None = None
         self._trouble = ""
+        self._checks_seen: Signature | None = None
         self._alerted: set[tuple[str, int]] = set()
         events.subscribe(ManuscriptChanged, self._changed)
 
@@ -259,8 +261,11 @@ class Papers:
         try:
             self._watch()
             if self.open_name:
-                self.review()
+                manuscript = self.review().manuscript
                 self._watch()
+                if (seen := signature(manuscript.checks_path)) != self._checks_seen:
+                    self._checks_seen = seen
+                    self._events.publish(ManuscriptChanged(manuscript))
         except InkstandError as error:
             trouble = error.message
         if trouble and trouble != self._trouble:

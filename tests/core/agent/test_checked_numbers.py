@@ -261,7 +261,10 @@ async def test_linking_drafting_and_fixing_by_keyboard(bench, root, server):
         await pilot.press(",", "V")
         await until(pilot, "draft · 2 is verified")
         await pilot.press("a")
-    assert [link.expression for link in review.numbers.file.read()[1]] == ["n", "n // 4"]
+        checks = root / "p.checks.toml"
+        checks.write_text(checks.read_text().replace("n // 4", "n // 3"))
+        await until(pilot, "n // 3")
+    assert [link.expression for link in review.numbers.file.read()[1]] == ["n", "n // 3"]
     assert block_with(review, "We saw 8 cells") == "b2"
 
 
