@@ -1,11 +1,13 @@
 """What awaits a decision, then what has been decided or edited, the latest first."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 
 from inkstand.core.base.i18n import _, ngettext
+from inkstand.core.base.stored_list import StoredList
 from inkstand.core.paper.compare import changes_in
 from inkstand.core.paper.history import Revision
 from inkstand.core.paper.proposals import Proposal
+from inkstand.core.paper.proposals_table import Decision
 from inkstand.core.paper.reports import marked_up, proposal_text
 from inkstand.core.paper.review import Review
 from inkstand.widgets.card import change_lines, framed, proposal_card
@@ -28,7 +30,7 @@ ORIGINS = {
 class ChangesView(ReviewView):
     def __init__(self, *, measure: int) -> None:
         super().__init__(measure=measure)
-        self.entries: list[Proposal | Revision] = []
+        self.entries: Sequence[Proposal | Revision] = []
         self._waiting = 0
 
     @property
@@ -45,17 +47,16 @@ class ChangesView(ReviewView):
 
     def load(self, review: Review | None) -> None:
         was = self.entry if review is self.review else None
-        self.review, self.entries, self._waiting = review, [], 0
-        if review:
-            positions = review.manuscript.document.positions
-            edits = [r for r in review.history.revisions if r.origin in ("outside", "edit", "restore")]
-            self.entries += reversed([revision for revision in edits if revision.state == "unseen"])
-            self.entries += sorted(review.pending, key=lambda p: min(positions.get(e.block_id, -1) for e in p.edits))
-            self._waiting = len(self.entries)
-            settled: list[Proposal | Revision] = [revision for revision in edits if revision.state != "unseen"]
-            settled += [proposal for proposal in review.proposals if proposal.status != "pending"]
-            self.entries += sorted(settled, key=lambda entry: -entry.time)
-        now = next((at for at, entry in enumerate(self.entries) if was and entry.id == was.id), None)
+        waiting, settled = _listed(review) if review else ([], [])
+        listed: list[Proposal | Decision | Revision] = [*waiting, *settled]
+
+        def fetch(index: int) -> tuple[Proposal | Revision, int]:
+            assert review
+            entry = review.proposal(each.id) if isinstance(each := listed[index], Decision) else each
+            return entry, sum(len(change.after) for change in entry.changes) if isinstance(entry, Proposal) else 0
+
+        self.review, self.entries, self._waiting = review, StoredList(len(listed), fetch), len(waiting)
+        now = next((at for at, entry in enumerate(listed) if was and entry.id == was.id), None)
         if was is None:
             self.cursor, self.top = 0, Place(0, 0)
         # Once an entry is settled, the cursor stays among those that wait, if any do.
@@ -119,6 +120,14 @@ class ChangesView(ReviewView):
         if index == self._waiting:
             return _("Earlier")
         return "" if index else _("Awaiting you ({count})", count=self._waiting)
+
+
+def _listed(review: Review) -> tuple[list[Proposal | Revision], list[Decision | Revision]]:
+    """What waits, and what is settled."""
+    positions, edits = review.manuscript.document.positions, review.history.revisions("outside", "edit", "restore")
+    pending = sorted(review.pending, key=lambda p: min(positions.get(e.block_id, -1) for e in p.edits))
+    settled: list[Decision | Revision] = [*(r for r in edits if not _waits(r)), *review.history.proposals.decisions()]
+    return [*filter(_waits, reversed(edits)), *pending], sorted(settled, key=lambda entry: -entry.time)
 
 
 def _waits(entry: Proposal | Revision) -> bool:

@@ -1,4 +1,4 @@
-"""One manuscript's rows in the review records, and their copy in memory."""
+"""One manuscript's rows in the review records. Memory holds what is current; the past is read when it is asked for."""
 
 import json
 import re
@@ -14,14 +14,13 @@ from inkstand.core.paper import delta
 from inkstand.core.paper.blocks import Block, Part
 from inkstand.core.paper.document import EMPTY, Document
 from inkstand.core.paper.proposals import Proposal
+from inkstand.core.paper.proposals_table import ProposalsTable
 from inkstand.core.paper.records import Records
 from inkstand.core.paper.syntax import syntax_of
 
 Origin = Literal["opened", "outside", "edit", "accept", "undo", "restore", "interrupted"]
 State = Literal["standing", "unseen", "undone"]
-ItemKind = Literal[
-    "mark", "reviewed", "lock", "draft", "name", "bound", "bib_write", "export", "pass", "passed", "link", "value"
-]
+ItemKind = Literal["mark", "reviewed", "lock", "draft", "name", "bound", "export", "pass", "passed", "link", "value"]
 Column = Literal["under_review", "place", "bibliographies"]
 Entry = dict[str, Any]
 """All that one commit adds to the records, as plain data, so that a journal can hold it."""
@@ -39,6 +38,9 @@ class Revision(NamedTuple):
         return f"r{self.number}"
 
 
+_UNOPENED = Revision(0, 0, "opened", None, "standing")
+
+
 @dataclass(frozen=True)
 class Step:
     """A revision to be."""
@@ -48,6 +50,13 @@ class Step:
     proposal: Proposal | None = None
     """A proposal to store with it, in its new status."""
     undoes: int | None = None
+
+
+class BibWrite(NamedTuple):
+    file: str
+    start: int
+    old: str
+    new: str
 
 
 class Journal(NamedTuple):
@@ -61,43 +70,37 @@ class History:
         self.document = EMPTY
         self.generation = 0
         """Rises with every change."""
-        self.revisions: list[Revision] = []
-        self.proposals: dict[int, Proposal] = {}
+        self.head = _UNOPENED
+        self.unseen: list[int] = []
+        """The numbers of the outside changes that the person has not seen."""
+        self.proposals = ProposalsTable(records)
         self._items: dict[str, dict[str, Any]] = {}
         self._records = records
         self._name = name
         self._id: int | None = None
         self._next_block = 1
         self._stamp: object = None
-        self._proposal_hashes: dict[int, int] = {}
-        """Of their stored texts, to tell which ones another process has changed."""
 
     def reload(self) -> bool:
         """Catch up with other processes. Returns whether anything here changed."""
         stamp, database = self._records.stamp, self._records.database
         if stamp == self._stamp:
             return False
-        before = (self.revisions, self._proposal_hashes, self._items)
+        head, unseen, items = self.head, self.unseen, self._items
         with database.snapshot():
             rows = database.query("SELECT id, next_block, files FROM manuscripts WHERE path = ?", self._name)
             self._id, self._next_block, files = rows[0] if rows else (None, 1, "[]")
-            statement = "SELECT number, time, origin, proposal, state FROM revisions WHERE manuscript = ? ORDER BY 1"
-            revisions = list(map(Revision._make, database.query(statement, self._id)))
-            if [revision[:2] for revision in revisions[-1:]] != [revision[:2] for revision in self.revisions[-1:]]:
+            latest = next(iter(self._revisions("ORDER BY number DESC LIMIT 1")), _UNOPENED)
+            if (latest.number, latest.time) != (head.number, head.time):
                 heads = dict(map(tuple, database.query("SELECT file, part FROM heads WHERE manuscript = ?", self._id)))
                 self.document = Document({name: delta.load(heads[name]) for name in json.loads(files)})
+            self.head = latest
+            self.unseen = sorted(revision.number for revision in self._revisions("AND state = 'unseen'"))
             self._items = {}
             for kind, key, value in database.query("SELECT kind, key, value FROM items WHERE manuscript = ?", self._id):
                 self._items.setdefault(kind, {})[key] = json.loads(value)
-            statement = "SELECT number, content FROM proposals WHERE manuscript = ? ORDER BY 1"
-            stored = dict(map(tuple, database.query(statement, self._id)))
-        known, hashes = self._proposal_hashes, {number: hash(text) for number, text in stored.items()}
-        self.proposals = {
-            number: self.proposals[number] if known.get(number) == hashes[number] else Proposal.load(text)
-            for number, text in stored.items()
-        }
-        self.revisions, self._proposal_hashes, self._stamp = revisions, hashes, stamp
-        changed = before != (revisions, hashes, self._items)
+            changed = self.proposals.reload(self._id) or (head, unseen, items) != (self.head, self.unseen, self._items)
+        self._stamp = stamp
         self.generation += changed
         return changed
 
@@ -144,18 +147,38 @@ class History:
         self._items = {name: items for name, items in (self._items | {kind: merged}).items() if items}
         self.generation += 1
 
+    def log_bib_write(self, write: BibWrite) -> int:
+        """Returns its number."""
+        statement = "INSERT INTO bib_writes VALUES (NULL, ?, ?, ?, ?, ?) RETURNING number"
+        self.generation += 1
+        return int(self._records.database.value(statement, self._id, *write))
+
+    def last_bib_write(self) -> tuple[int, BibWrite] | None:
+        statement = "SELECT number, file, start, old, new FROM bib_writes WHERE manuscript = ? ORDER BY 1 DESC LIMIT 1"
+        rows = self._records.database.query(statement, self._id)
+        return (rows[0][0], BibWrite(*rows[0][1:])) if rows else None
+
+    def drop_bib_write(self, number: int) -> None:
+        self._records.database.query("DELETE FROM bib_writes WHERE number = ?", number)
+        self.generation += 1
+
+    def revisions(self, *origins: Origin) -> list[Revision]:
+        """Those of these origins, or else all; the oldest first."""
+        chosen = f"AND origin IN ({', '.join('?' * len(origins))})" if origins else ""
+        return self._revisions(f"AND number <= ? {chosen} ORDER BY number", self.head.number, *origins)
+
     def revision(self, revision_id: str) -> Revision:
         """By id, or by the name that the person gave it."""
         named = {name: key for key, name in self.items("name").items()}
         number = re.fullmatch(r"r?([0-9]{1,9})", named.get(revision_id, revision_id))
-        if number is None or not 1 <= int(number[1]) <= len(self.revisions):
+        if number is None or not 1 <= int(number[1]) <= self.head.number:
             message = _(
                 "There is no revision {id}. Nothing changed. The present one is {head}.",
                 id=revision_id,
-                head=self.revisions[-1].id,
+                head=self.head.id,
             )
             raise InkstandError("not_found", message)
-        return self.revisions[int(number[1]) - 1]
+        return self.head if int(number[1]) == self.head.number else self._revisions("AND number = ?", int(number[1]))[0]
 
     def name(self, revision_id: str, name: str) -> None:
         """An empty name removes it."""
@@ -179,7 +202,7 @@ class History:
     def document_at(self, number: int) -> Document:
         statement = """SELECT way_back FROM revisions WHERE manuscript = ? AND number > ? AND number <= ?
             ORDER BY number DESC"""
-        rows = self._records.database.query(statement, self._id, number, len(self.revisions))
+        rows = self._records.database.query(statement, self._id, number, self.head.number)
         return delta.patch(self.document, *(json.loads(row[0]) for row in rows))
 
     def blocks_changed_by(self, number: int) -> int:
@@ -222,7 +245,7 @@ class History:
         """Add the entry and clear the journal, in one transaction."""
         database = self._records.database
         document = delta.patch(self.document, entry["forward"])
-        revisions, proposals = list(self.revisions), []
+        head, unseen, proposals = self.head, list(self.unseen), []
         with database.transaction():
             manuscript = database.value(
                 """INSERT INTO manuscripts (path, next_block, files, under_review) VALUES (?, ?, ?, 0)
@@ -235,16 +258,17 @@ class History:
             for step in entry["revisions"]:
                 proposal = Proposal.load(step["proposal"]) if step["proposal"] else None
                 state: State = "unseen" if step["origin"] == "outside" else "standing"
-                revision = Revision(
-                    len(revisions) + 1, entry["time"], step["origin"], proposal.number if proposal else None, state
+                head = Revision(
+                    head.number + 1, entry["time"], step["origin"], proposal.number if proposal else None, state
                 )
                 statement = "INSERT INTO revisions VALUES (?, ?, ?, ?, ?, ?, ?)"
-                database.query(statement, manuscript, *revision, json.dumps(step["way_back"]))
-                revisions.append(revision)
+                database.query(statement, manuscript, *head, json.dumps(step["way_back"]))
+                unseen += [head.number] * (state == "unseen")
                 if proposal:
-                    proposals.append((proposal, self._write_proposal(proposal)))
+                    proposals.append((proposal, self.proposals.write(proposal)))
                 if step["undoes"]:
-                    revisions[step["undoes"] - 1] = self._write_state(step["undoes"], "undone")
+                    self._write_state(step["undoes"], "undone")
+                    unseen = [number for number in unseen if number != step["undoes"]]
             for name in self.document.parts.keys() - document.parts.keys():
                 database.query("DELETE FROM heads WHERE manuscript = ? AND file = ?", manuscript, name)
             for name, part in document.parts.items():
@@ -252,17 +276,20 @@ class History:
                     database.query("REPLACE INTO heads VALUES (?, ?, ?)", manuscript, name, delta.dump(part))
             database.query("DELETE FROM journal WHERE manuscript = ?", manuscript)
         self._id, self._next_block = manuscript, entry["next_block"]
-        self.document, self.revisions = document, revisions
+        self.document, self.head, self.unseen = document, head, unseen
+        self.proposals.manuscript = manuscript
         self.generation += 1
         for proposal, text in proposals:
-            self._remember(proposal, text)
+            self.proposals.remember(proposal, text)
 
     def save_proposal(self, proposal: Proposal) -> None:
-        self._remember(proposal, self._write_proposal(proposal))
+        self.proposals.remember(proposal, self.proposals.write(proposal))
+        self.generation += 1
 
     def mark_seen(self, number: int) -> None:
-        self.revisions = [*self.revisions]
-        self.revisions[number - 1] = self._write_state(number, "standing")
+        self._write_state(number, "standing")
+        self.head = self.head._replace(state="standing") if number == self.head.number else self.head
+        self.unseen = [other for other in self.unseen if other != number]
         self.generation += 1
 
     def journal(self) -> Journal | None:
@@ -283,18 +310,10 @@ class History:
             with self._records.writing():
                 self._records.database.query(f"UPDATE manuscripts SET {column} = ? WHERE id = ?", value, self._id)
 
-    def _write_proposal(self, proposal: Proposal) -> str:
-        text = proposal.dump()
-        statement = "REPLACE INTO proposals VALUES (?, ?, ?, ?)"
-        self._records.database.query(statement, self._id, proposal.number, proposal.status, text)
-        return text
+    def _revisions(self, condition: str, *values: object) -> list[Revision]:
+        statement = f"SELECT number, time, origin, proposal, state FROM revisions WHERE manuscript = ? {condition}"
+        return list(map(Revision._make, self._records.database.query(statement, self._id, *values)))
 
-    def _remember(self, proposal: Proposal, text: str) -> None:
-        self.proposals[proposal.number] = proposal
-        self._proposal_hashes[proposal.number] = hash(text)
-        self.generation += 1
-
-    def _write_state(self, number: int, state: State) -> Revision:
+    def _write_state(self, number: int, state: State) -> None:
         statement = "UPDATE revisions SET state = ? WHERE manuscript = ? AND number = ?"
         self._records.database.query(statement, state, self._id, number)
-        return self.revisions[number - 1]._replace(state=state)

@@ -51,7 +51,7 @@ class Manuscript:
 
     @property
     def revision(self) -> str:
-        return self.history.revisions[-1].id
+        return self.history.head.id
 
     @property
     def folder(self) -> Path:
@@ -155,15 +155,15 @@ class Manuscript:
         if journal := self.history.journal():
             self._recover(journal)
         sources = read_sources(self.workspace, self.path)
-        if not self.history.revisions:
+        if not self.history.head.number:
             self.history.adopt_renamed(self.workspace.root, sources.texts)
-        revisions, parts = self.history.revisions, self.document.parts
+        parts = self.document.parts
         if list(sources.texts.items()) != [(name, part.source) for name, part in parts.items()]:
             # Text that went and has come back, as with a switch of git branch, gets its ids again.
-            outside = [revision.number for revision in revisions if revision.origin == "outside"]
+            outside = [revision.number for revision in self.history.revisions("outside")]
             earlier = (self.history.document_at(number - 1) for number in outside[: -_LOOK_BACK - 1 : -1])
             document = self.history.named(follow(sources.texts, self.document, earlier))
-            self._commit(self.history.entry_for([Step(document, "outside" if revisions else "opened")]))
+            self._commit(self.history.entry_for([Step(document, "outside" if self.history.head.number else "opened")]))
         self.sources = Sources({}, sources.seen, sources.notices)
 
     def _recover(self, journal: Journal) -> None:

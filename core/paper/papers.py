@@ -16,6 +16,7 @@ from inkstand.core.base.text import as_utf8, one_line
 from inkstand.core.base.workspace import Workspace
 from inkstand.core.paper.blocks import Part
 from inkstand.core.paper.document import Document
+from inkstand.core.paper.history import Revision
 from inkstand.core.paper.manuscript import Manuscript, ManuscriptChanged
 from inkstand.core.paper.records import Records
 from inkstand.core.paper.review import Review
@@ -50,7 +51,7 @@ class Papers:
         self._watcher: Watcher | None = None
         self._trouble = ""
         self._checks_seen: Signature | None = None
-        self._alerted: set[tuple[str, int]] = set()
+        self._alerted: dict[str, Revision] = {}
         events.subscribe(ManuscriptChanged, self._changed)
 
     @property
@@ -217,22 +218,22 @@ class Papers:
 
     def _changed(self, event: ManuscriptChanged) -> None:
         review = self._reviews[event.manuscript.path]
-        if not review.history.revisions:
+        if not review.history.head.number:
             return
         review.references.record_guarded()
-        for revision in review.history.revisions[-1:] if review.progress.locked else ():
-            if revision.state == "unseen" and (review.manuscript.name, revision.number) not in self._alerted:
-                from inkstand.core.paper.compare import changes_in
+        head, name = review.history.head, review.manuscript.name
+        if review.progress.locked and head.state == "unseen" and self._alerted.get(name) != head:
+            from inkstand.core.paper.compare import changes_in
 
-                self._alerted.add((review.manuscript.name, revision.number))
-                changed = (change.block_id for change in changes_in(review.history, revision.number))
-                if locked := dict.fromkeys(block_id for block_id in changed if block_id in review.progress.locked):
-                    message = _(
-                        "A locked block was changed on disk: {ids}. Undo {id} to revert it.",
-                        ids=", ".join(locked),
-                        id=revision.id,
-                    )
-                    self._events.publish(Notice(message, "error"))
+            self._alerted[name] = head
+            changed = (change.block_id for change in changes_in(review.history, head.number))
+            if locked := dict.fromkeys(block_id for block_id in changed if block_id in review.progress.locked):
+                message = _(
+                    "A locked block was changed on disk: {ids}. Undo {id} to revert it.",
+                    ids=", ".join(locked),
+                    id=head.id,
+                )
+                self._events.publish(Notice(message, "error"))
 
     def _set_open(self, review: Review | None) -> None:
         self._session.set(_SESSION_KEY, review.manuscript.name if review else None)
@@ -245,7 +246,7 @@ class Papers:
         if self.open_name:
             root = self.workspace.root
             paths.append(root / self.open_name)
-            if (review := self._reviews.get(root / self.open_name)) and review.history.revisions:
+            if (review := self._reviews.get(root / self.open_name)) and review.history.head.number:
                 names = [*review.manuscript.document.parts, *review.references.bound]
                 paths += [
                     review.manuscript.checks_path,

@@ -32,6 +32,8 @@ MIGRATIONS = (
             content TEXT NOT NULL, PRIMARY KEY (manuscript, number))""",
         "CREATE INDEX proposals_by_status ON proposals (status, manuscript)",
         "CREATE INDEX revisions_by_state ON revisions (state, manuscript)",
+        """CREATE TABLE bib_writes (number INTEGER PRIMARY KEY, manuscript INTEGER NOT NULL, file TEXT NOT NULL,
+            start INTEGER NOT NULL, old TEXT NOT NULL, new TEXT NOT NULL)""",
         "CREATE TABLE journal (manuscript INTEGER PRIMARY KEY, hashes TEXT NOT NULL, entry TEXT NOT NULL)",
     ),
 )

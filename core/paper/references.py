@@ -17,6 +17,7 @@ from inkstand.core.base.i18n import _
 from inkstand.core.base.text import read_text, with_lf
 from inkstand.core.paper.blocks import LINE_END
 from inkstand.core.paper.document import Document
+from inkstand.core.paper.history import BibWrite
 from inkstand.core.paper.manuscript import Manuscript
 
 if TYPE_CHECKING:
@@ -190,18 +191,18 @@ class References:
     def undo_write(self) -> str:
         """Take back the latest write to a bibliography. Returns the file's name."""
         with self._manuscript.updating():
-            writes = self._history.items("bib_write")
-            if not writes:
+            last = self._history.last_bib_write()
+            if last is None:
                 raise InkstandError("nothing_to_undo", _("No write to a bibliography is left to undo."))
-            name, start, old, new = writes[number := max(writes, key=int)]
+            number, (name, start, old, new) = last
             path = self._workspace.resolve(self._workspace.root / name)
             seen, text = signature(path), read_text(path, _MAX_BYTES)
             if not text.startswith(new, start) and text.count(new) != 1:
                 raise InkstandError("stale", _("That entry in {name} has changed since, so it stays.", name=name))
             start = start if text.startswith(new, start) else text.index(new)
             write_atomic(path, [(text[:start] + old + text[start + len(new) :]).encode()], expected=seen)
-            self._history.put("bib_write", {number: None})
-            return str(name)
+            self._history.drop_bib_write(number)
+            return name
 
     def _splice(self, path: Path, seen: Signature | None, text: str, start: int, old: str, new: str, key: str) -> None:
         from inkstand.core.paper.bibtex import parse_bib
@@ -216,13 +217,12 @@ class References:
                 "A broken entry in {name} would swallow this one. Nothing changed. Mend it first.", name=path.name
             )
             raise InkstandError("invalid_fragment", message)
-        number = str(max(map(int, self._history.items("bib_write")), default=0) + 1)
         # Recorded first, so that a crash cannot lose the entry that is being replaced.
-        self._history.put("bib_write", {number: [self._workspace.name_of(path), start, old, new]})
+        number = self._history.log_bib_write(BibWrite(self._workspace.name_of(path), start, old, new))
         try:
             write_atomic(path, [(text[:start] + new + text[start + len(old) :]).encode()], expected=seen)
         except InkstandError:
-            self._history.put("bib_write", {number: None})
+            self._history.drop_bib_write(number)
             raise
 
     def _key(self) -> tuple[tuple[tuple[str, Path, Signature | None], ...], tuple[str, ...]]:

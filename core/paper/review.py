@@ -63,16 +63,16 @@ class Review:
 
     @property
     def proposals(self) -> list[Proposal]:
-        return list(self.history.proposals.values())
+        return self.history.proposals.after(0)
 
     @property
     def pending(self) -> list[Proposal]:
-        return [proposal for proposal in self.history.proposals.values() if proposal.status == "pending"]
+        return list(self.history.proposals.pending.values())
 
     @property
     def waiting(self) -> int:
         """Pending proposals, and outside changes that the person has not seen."""
-        return len(self.pending) + sum(revision.state == "unseen" for revision in self.history.revisions)
+        return len(self.pending) + len(self.history.unseen)
 
     def proposal(self, proposal_id: str) -> Proposal:
         return self.history.proposal(proposal_id)
@@ -105,7 +105,7 @@ class Review:
         pass_id: str | None = None,
     ) -> Proposal:
         with self.manuscript.updating():
-            number = max(self.history.proposals, default=0) + 1
+            number = self.history.proposals.count + 1
             draft = Proposal(number, caller.name, reason, base_revision, (), meaning, time=time.time())
             draft = replace(draft, annotation_ids=self._note_ids(annotation_ids), assets=tuple(assets), pass_id=pass_id)
             self.history.set("under_review", 1)
@@ -258,7 +258,7 @@ class Review:
             changes = resolve(self._pinned([Edit(block_id, text)], base_revision), document)
             self.progress.refuse_locked(changes)
             self.manuscript.write([Step(self.history.named(apply(document, changes)), "edit")])
-            return self.history.revisions[-1]
+            return self.history.head
 
     def restore(self, revision_id: str) -> Revision:
         """The person's action: an earlier text becomes the next revision, which can be undone like any other."""
@@ -272,7 +272,7 @@ class Review:
             )
             self.progress.refuse_locked([Change(block.id, "replace", block.text, "") for block in differing])
             self.manuscript.write([Step(self.history.named(document), "restore")])
-            return self.history.revisions[-1]
+            return self.history.head
 
     def name(self, revision_id: str, name: str) -> None:
         with self.manuscript.updating():
@@ -311,7 +311,7 @@ class Review:
                 self.history.save_proposal(replace(done, status="pending"))
                 return self.proposal(done.id)
             document = self.history.named(without(self.history, done))
-            reopened = replace(self.history.proposals[done.proposal], status="pending") if done.proposal else None
+            reopened = replace(self.proposal(f"P{done.proposal}"), status="pending") if done.proposal else None
             self.manuscript.write([Step(document, "undo", reopened, undoes=done.number)])
             return reopened or done
 

@@ -12,6 +12,7 @@ from inkstand.core.paper.blocks import EMPTY_PART, LINE_END, Block, Part
 from inkstand.core.paper.document import Document
 from inkstand.core.paper.history import History, Revision
 from inkstand.core.paper.proposals import Proposal
+from inkstand.core.paper.proposals_table import Decision
 from inkstand.core.paper.sources import in_chapter_order
 from inkstand.core.paper.splice import checked, follow, with_blank_line
 
@@ -20,21 +21,21 @@ _MOST_EARLIER = 20
 
 def to_undo(history: History, target: str | None, name: str) -> Proposal | Revision:
     """A rejection or a revision: the one that `target` names, or else the person's latest."""
-    standing = [
-        r for r in history.revisions if r.state != "undone" and r.origin in ("accept", "edit", "restore", "outside")
-    ]
-    rejected = [proposal for proposal in history.proposals.values() if proposal.status == "rejected"]
-    candidates: list[Proposal | Revision]
+    standing = [r for r in history.revisions("accept", "edit", "restore", "outside") if r.state != "undone"]
+    candidates: list[Decision | Proposal | Revision]
     if target is None:
-        candidates = [*(r for r in standing if r.origin != "outside"), *(p for p in rejected if not p.withdrawn)]
+        rejected = (each for each in history.proposals.decisions() if each.status == "rejected" and not each.withdrawn)
+        candidates = [*(r for r in standing if r.origin != "outside"), *rejected]
     elif target.startswith("r"):
         candidates = [history.revision(target)] if history.revision(target) in standing else []
     else:
         proposal = history.proposal(target)
-        candidates = [*(r for r in standing if r.proposal == proposal.number), *(p for p in rejected if p is proposal)]
+        accepted = (r for r in standing if r.proposal == proposal.number)
+        candidates = [proposal] if proposal.status == "rejected" else [*accepted]
     if not candidates:
         raise InkstandError("nothing_to_undo", _("There is nothing to undo for {what}.", what=target or name))
-    return max(candidates, key=lambda candidate: (candidate.time, candidate.number))
+    latest = max(candidates, key=lambda candidate: (candidate.time, candidate.number))
+    return history.proposal(latest.id) if isinstance(latest, Decision) else latest
 
 
 def without(history: History, revision: Revision) -> Document:
@@ -44,7 +45,7 @@ def without(history: History, revision: Revision) -> Document:
     """
     before, after = history.document_at(revision.number - 1), history.document_at(revision.number)
     # These texts tell the order of blocks that have come back in the meantime.
-    undone = [each.number for each in history.revisions[: revision.number] if each.state == "undone"]
+    undone = [each.number for each in history.revisions()[: revision.number] if each.state == "undone"]
     earlier = [history.document_at(number - 1) for number in undone[-_MOST_EARLIER:]]
     parts = dict(history.document.parts)
     for name, was in before.parts.items():

@@ -47,7 +47,7 @@ class Decisions(TabWithViews):
         """Whether anything has been decided or written yet."""
         review = self.review
         return review is not None and (
-            len(review.history.revisions) > 1 or len(review.history.proposals) > len(review.pending)
+            review.history.head.number > 1 or review.history.proposals.count > len(review.history.proposals.pending)
         )
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:

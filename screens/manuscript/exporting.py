@@ -41,7 +41,7 @@ async def _ask_for_base(tab: Tab, review: Review) -> str | None:
     pending = ngettext("{count} pending proposal", "{count} pending proposals", len(review.pending))
     choices = [(pending, "")] * bool(review.pending)
     names = {"r1": _("first opened")} | dict(review.history.items("name"))
-    for revision in reversed(review.history.revisions[:-1]):
+    for revision in reversed(review.history.revisions()[:-1]):
         if name := names.get(revision.id):
             choices.append((_("What has changed since {id}, {name}", id=revision.id, name=name), revision.id))
     if not choices and not _has_notes(review):

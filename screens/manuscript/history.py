@@ -43,7 +43,7 @@ class HistoryView(SideView):
         self._revisions, self._commits = [], []
 
     def read(self, review: Review) -> None:
-        self._revisions = review.history.revisions[::-1]
+        self._revisions = review.history.revisions()[::-1]
 
     def on_show(self) -> None:
         jobs.start(self.app, self._read_commits)

@@ -11,9 +11,9 @@ from textual.timer import Timer
 from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.i18n import _
 from inkstand.core.model.choice import ModelStatus
+from inkstand.core.paper.arrivals import Arrivals
 from inkstand.core.paper.manuscript import ManuscriptChanged
 from inkstand.core.paper.papers import OpenManuscriptChanged, RecordsChanged
-from inkstand.core.paper.proposals import Proposal
 from inkstand.core.paper.review import Review
 from inkstand.core.workbench import Workbench
 from inkstand.screens import jobs
@@ -52,7 +52,7 @@ class ManuscriptTab(Checking):
         self._views: dict[str, PaperView] = {"reader": self.reader, "changes": self.changes}
         self._content: LineView = self.start
         self._path = path
-        self._told: tuple[dict[int, Proposal], int] = ({}, 0)
+        self._arrivals: Arrivals | None = None
         """The proposals, and how many revisions, the person has been told of."""
         self._outline_wanted: bool | None = None
         self._place_timer: Timer | None = None
@@ -266,7 +266,7 @@ class ManuscriptTab(Checking):
                 view.load(None)
         self._reload()
         if review:
-            self._told = (dict(review.history.proposals), len(review.history.revisions))
+            self._arrivals = Arrivals(review.history)
             for notice in review.manuscript.sources.notices:
                 self.notify(notice, severity="warning")
             if previewed:
@@ -285,17 +285,8 @@ class ManuscriptTab(Checking):
         self._reload()
         self._reload_side_view()
         self._load_references()
-        (told, revisions), self._told = self._told, (dict(review.history.proposals), len(review.history.revisions))
-        for proposal in review.proposals:
-            was = told.get(proposal.number)
-            if was is None:
-                self.say(_("{id} has arrived from {author}.", id=proposal.id, author=proposal.author))
-            elif proposal.version > was.version and not proposal.amended:
-                self.say(_("{id} has been revised.", id=proposal.id))
-            elif proposal.withdrawn and proposal.status != was.status == "pending":
-                self.say(_("A model has withdrawn {id}.", id=proposal.id))
-        if any(revision.state == "unseen" for revision in review.history.revisions[revisions:]):
-            self.say(_("The file changed on disk. Changes shows how."))
+        for message in self._arrivals.take() if self._arrivals else ():
+            self.say(message)
 
     def _reload(self) -> None:
         self.reader.load(self.review)

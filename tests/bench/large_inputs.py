@@ -62,8 +62,8 @@ async def names(bench, size):
 async def revisions(bench, size):
     (bench.workspace.root / "paper.md").write_text(manubot(1))
     review = bench.papers.open("paper.md")
-    while len(review.history.revisions) < size:
-        [(_small, whole)] = small_edits(review.manuscript.document.blocks, 1, seed=len(review.history.revisions))
+    while review.history.head.number < size:
+        [(_small, whole)] = small_edits(review.manuscript.document.blocks, 1, seed=review.history.head.number)
         review.edit(review.manuscript.revision, whole["block_id"], whole["after"])
 
 

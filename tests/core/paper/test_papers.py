@@ -148,7 +148,7 @@ def test_three_processes_share_a_workspace(bench, root):
     assert [worker.wait() for worker in workers] == [0, 0, 0]
     review = bench.papers.review("paper.md")
     assert on_disk(review) == "\n\n".join(f"Done {n}." for n in range(1, 46))
-    assert [revision.origin for revision in review.history.revisions] == ["opened"] + ["accept"] * 45
+    assert [revision.origin for revision in review.history.revisions()] == ["opened"] + ["accept"] * 45
 
 
 async def test_deleted_records_are_offered_back(root):

@@ -319,7 +319,7 @@ def test_random_reviews_keep_records_and_file_in_step(bench, seed):
         document = review.manuscript.document
         assert [block[1:] for block in document.blocks] == [block[1:] for block in parse(on_disk(review)).blocks]
         assert len({*ids(review), ""}) == len(document.blocks) + 1
-        sources[len(review.history.revisions)] = on_disk(review)
+        sources[review.history.head.number] = on_disk(review)
     assert len(sources) > 5
     assert {number: review.history.document_at(number).parts["paper.md"].source for number in sources} == sources
 
