@@ -26,6 +26,7 @@ class Database:
             self._connection.row_factory = sqlite3.Row
             self._checked_version()
             self.query("PRAGMA trusted_schema = OFF")
+            self.query("PRAGMA cache_size = -256")  # In KiB. The system caches the file already.
             self.query("PRAGMA journal_mode = WAL")
             self.query(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
             self._migrate()

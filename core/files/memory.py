@@ -6,12 +6,15 @@ from pathlib import Path
 from inkstand.core.base.i18n import _
 from inkstand.core.files.content import Content
 from inkstand.core.files.rows import Anchor, Window, around
+from inkstand.core.files.shown import Shown
 from inkstand.core.files.steps import Step, compared_step, follow
 
-_MOST_ROWS = 200_000
+_MOST_BYTES = 3_000_000
+"""Of anchors, and of what leads from them to today's lines."""
+_TRAIL_COST, _STATE_COST, _RUN_COST = 2500, 500, 170
 _MOST_HELD_BYTES = 48 << 20
 _MOST_STATES = 500
-_MOST_FILES = 1000
+_MOST_RUNS = 10_000
 _MOST_SPANS = 100
 
 
@@ -23,14 +26,14 @@ class Stale(Exception):
         self.lines = lines
 
 
-@dataclass
+@dataclass(slots=True)
 class _State:
     arrival: Step
-    shown: dict[int, str] = field(default_factory=dict)
-    """Each shown line's whole digest, by number."""
+    shown: Shown = field(default_factory=Shown)
 
-    def showed(self, anchor: Anchor) -> bool:
-        return self.shown.get(anchor.line, "").startswith(anchor.hash)
+    @property
+    def weight(self) -> int:
+        return _STATE_COST + _RUN_COST * len(self.arrival.runs) + self.shown.weight
 
 
 class Trail:
@@ -44,8 +47,8 @@ class Trail:
         self._states = [_State(Step())]
         self._disputed: set[int] = set()
         """Line numbers at which an anchor was refused for having two meanings."""
-        self.weight = 0
-        """How many rows and runs are remembered."""
+        self.weight = _TRAIL_COST + _STATE_COST
+        """About the bytes of memory that it takes, without the file's text."""
 
     def catch_up(self) -> None:
         if self.content.is_current():
@@ -59,16 +62,17 @@ class Trail:
 
     def advance(self, content: Content, step: Step) -> None:
         self.content, self._read = content, []
-        self._states.append(_State(step))
-        self.weight += len(step.runs)
+        # Refusing earlier anchors is safer than forgetting them to make room for a huge step.
+        self._states.append(_State(step if len(step.runs) <= _MOST_RUNS else Step((), step.write)))
+        self.weight += self._states[-1].weight
         if len(self._states) > _MOST_STATES:
-            self.forget_oldest()
+            self._forget_oldest()
 
     def show(self, window: Window) -> None:
         shown = self._states[-1].shown
-        self.weight -= len(shown)
-        shown.update(zip(window.numbers, window.digests, strict=True))
-        self.weight += len(shown)
+        self.weight -= shown.weight
+        shown.add(window)
+        self.weight += shown.weight
 
     @property
     def first_unread(self) -> int:
@@ -90,16 +94,17 @@ class Trail:
             self._disputed = {line for line in self._disputed if line not in window.numbers}
             for state in self._states[:-1]:
                 for line, digest in zip(window.numbers, window.digests, strict=True):
-                    if state.showed(Anchor(line, digest[:hash_length])):
-                        del state.shown[line]
-                        self.weight -= 1
+                    if state.shown.has(Anchor(line, digest[:hash_length])):
+                        state.shown.remove(line)
 
-    def forget_oldest(self) -> None:
-        oldest, self._states = self._states[0], self._states[1:] or [_State(Step())]
-        self.weight -= len(oldest.shown) + len(oldest.arrival.runs)
+    def shrink_to(self, weight: int) -> None:
+        while self.weight > max(weight, _TRAIL_COST + _STATE_COST):
+            self._forget_oldest()
 
     def recognises(self, anchor: Anchor) -> bool:
-        return any(state.showed(anchor) for state in self._states) or self._digest(anchor.line).startswith(anchor.hash)
+        return any(state.shown.has(anchor) for state in self._states) or self._digest(anchor.line).startswith(
+            anchor.hash
+        )
 
     def locate(self, start: Anchor, end: Anchor) -> range:
         """Today's numbers of the lines from `start` to `end`."""
@@ -107,11 +112,13 @@ class Trail:
         if start == end:
             return range(first, first + 1)
         meant, today = range(start.line, end.line + 1), range(first, self._line_of(end) + 1)
-        origins = [at for at, state in enumerate(self._states) if state.showed(start) and state.showed(end)]
-        origins = origins or [at for at, state in enumerate(self._states) if state.showed(start) or state.showed(end)]
+        origins = [at for at, state in enumerate(self._states) if state.shown.has(start) and state.shown.has(end)]
+        origins = origins or [
+            at for at, state in enumerate(self._states) if state.shown.has(start) or state.shown.has(end)
+        ]
         sound = [at for at in origins if self._follow(meant, at) == (today, True)]
         # A range that changed inside is good again once all of it has been shown anew.
-        if sound == origins or any(all(line in self._states[at].shown for line in meant) for at in sound):
+        if sound == origins or any(all(map(self._states[at].shown.hash_of, meant)) for at in sound):
             return today
         reason = _("the lines from {start} to {end} are no longer as they were shown", start=start, end=end)
         raise Stale(reason, today or range(first, first + 1))
@@ -121,10 +128,10 @@ class Trail:
         places: set[range | None] = set()
         nearby = [own]
         for at, state in enumerate(self._states):
-            if state.showed(anchor):
+            if state.shown.has(anchor):
                 place, intact = self._follow(own, at)
                 nearby += [place] if place else []
-                unchanged = place and (intact or self._digest(place.start) == state.shown[anchor.line])
+                unchanged = place and (intact or self._digest(place.start).startswith(state.shown.hash_of(anchor.line)))
                 places.add(place if unchanged else None)
         if not places:
             if not self._digest(anchor.line).startswith(anchor.hash):
@@ -144,6 +151,12 @@ class Trail:
                 reason = _("the line at {anchor} has changed, gone, or cannot be told from its twins", anchor=anchor)
             raise Stale(reason, *nearby)
         return (next(iter(places), None) or own).start
+
+    def _forget_oldest(self) -> None:
+        oldest, *rest = self._states
+        first = _State(Step(), rest[0].shown if rest else Shown())
+        self.weight += first.weight - oldest.weight - (rest[0].weight if rest else 0)
+        self._states = [first, *rest[1:]]
 
     def _follow(self, lines: range, origin: int) -> tuple[range | None, bool]:
         return follow(lines, (state.arrival for state in self._states[origin + 1 :]))
@@ -176,13 +189,13 @@ class Memory:
         return trail
 
     def trim(self) -> None:
-        for path in list(self._trails)[:-_MOST_FILES]:
-            del self._trails[path]
-        rows = held = 0
-        for trail in reversed(self._trails.values()):
-            while rows + trail.weight > _MOST_ROWS:
-                trail.forget_oldest()
-            rows += trail.weight
+        room, held = _MOST_BYTES, 0
+        for path, trail in reversed(list(self._trails.items())):
+            trail.shrink_to(room)
+            if trail.weight > room:
+                del self._trails[path]
+                continue
+            room -= trail.weight
             held += trail.content.size * trail.content.held
             if held > _MOST_HELD_BYTES and trail.content.held and trail.content.version:
                 # Its anchors stay good for as long as the file is not changed from outside.

@@ -1,4 +1,5 @@
 import asyncio
+import tracemalloc
 
 import pytest
 
@@ -105,12 +106,35 @@ async def test_a_file_too_large_to_compare_chains_edits_and_refuses_after_an_out
 
 
 async def test_memory_is_bounded_and_the_oldest_goes_first(bench, monkeypatch):
-    monkeypatch.setattr(memory, "_MOST_ROWS", 3)
+    monkeypatch.setattr(memory, "_MOST_BYTES", 5000)
     old, recent = OnFile(bench, "a\nb\n", "old"), OnFile(bench, "a\nb\n", "recent")
     at, _ = await old.read(), await recent.read()
     old.text = recent.text = "0\na\nb\n"
     assert not (await recent.edit(set_line(at[2], "x"))).error_code
     assert (await old.edit(set_line(at[2], "x"))).error_code == "stale_anchor"
+
+
+async def test_anchors_take_no_more_memory_than_they_are_allowed(bench, monkeypatch):
+    monkeypatch.setattr(memory, "_MOST_BYTES", 100_000)
+    text = "".join(f"{number}\n" for number in range(2000))
+    files = [OnFile(bench, text, f"file{number}") for number in range(20)]
+    await files[0].read()
+    tracemalloc.start()
+    for file in files:
+        at = await file.read()
+        assert not (await file.edit(set_line(at[2000], "last"))).error_code
+    places = [tracemalloc.Filter(True, f"*/files/{name}.py") for name in ("memory", "shown", "steps")]
+    kept = tracemalloc.take_snapshot().filter_traces(places)
+    tracemalloc.stop()
+    assert 50_000 < sum(trace.size for trace in kept.traces) < 110_000
+
+
+async def test_a_change_in_more_places_than_are_followed_refuses_earlier_anchors(bench):
+    file = OnFile(bench, "twin\nx\n" * 11_000)
+    at = await file.read()
+    await file.call("edit", old_string="x\n", new_string="x\ntwin\n", replace_all=True)
+    assert file.text.split()[2] == "twin"
+    assert (await file.edit(set_line(at[3], "meant"))).error_code == "stale_anchor"
 
 
 async def test_of_concurrent_edits_both_land_or_one_is_refused(bench, root):
