@@ -20,9 +20,10 @@ from inkstand.core.paper.assessment import Dropped
 from inkstand.core.paper.edits import Edit
 from inkstand.core.paper.proposals import Proposal
 from inkstand.core.paper.review import Review
-from inkstand.core.paper.shield import Damaged, shield, with_emphasis_of
+from inkstand.core.paper.shield import Damaged, shield
 from inkstand.core.paper.spans import find_spans
 from inkstand.core.paper.syntax import Syntax
+from inkstand.core.paper.typography import with_emphasis_of, with_typography_of
 from inkstand.core.paper.wrapping import rewrap, unwrap
 from inkstand.core.tools.repair import Malformed, parse_json
 from inkstand.core.tools.slots import Slots
@@ -37,6 +38,17 @@ _ASKS_FOR_LESS = re.compile(
     r"short|tight|condens|summar|concis|\bcut|\btrim|remov|delet|\bdrop|[缩删]|精简", re.IGNORECASE
 )
 _ASKS_ABOUT_EMPHASIS = re.compile(r"emphasi|italic|bold|斜体|粗", re.IGNORECASE)
+_ASKS_ABOUT_TYPOGRAPHY = re.compile(
+    r"quot|apostrophe|dash|hyphen|spac(?:e|ing)|typograph|ascii|引号|空格", re.IGNORECASE
+)
+_PREAMBLE = re.compile(
+    r"(?:(?:sure|certainly|of course|okay)[,.!] *)?"
+    r"(?:(?:here(?: is|['’]s)|below is|revised|edited|corrected|rewritten|improved)[\w ,-]{0,40})?"
+    r"\b(?:passage|text|version|paragraph)(?: with [\w ,-]{0,60})?:\s*"
+    r"|(?:以下|下面)是[^：。\n]{0,20}(?:段落|文本|版本)：\s*",
+    re.IGNORECASE,
+)
+_SENTENCE = re.compile(r"[.!?](?:\s+[A-Z]|$)|[。！？]|\n")
 
 OnProgress = Callable[[str], None]
 
@@ -150,9 +162,13 @@ class Rewriter:
         while True:
             try:
                 reply = await self._ask(text, task, list(shielded.parts), warning)
+                if (remark := _PREAMBLE.match(reply)) and not re.search("[:：]", text[: 2 * remark.end()]):
+                    reply = reply[remark.end() :]
                 _refuse_stump(text, reply, task.instruction)
                 if not _ASKS_ABOUT_EMPHASIS.search(task.instruction):
                     reply = with_emphasis_of(text, reply)
+                if not _ASKS_ABOUT_TYPOGRAPHY.search(task.instruction):
+                    reply = with_typography_of(text, reply)
                 # The model is not asked for the spaces at the ends, so they are put back.
                 reply = text[: len(text) - len(text.lstrip())] + reply + text[len(text.rstrip()) :]
                 new = rewrap(old, head + shielded.restore(reply) + tail, latex=latex)
@@ -230,5 +246,7 @@ def _comments(text: str, latex: bool) -> list[str]:
 def _refuse_stump(old: str, new: str, instruction: str) -> None:
     """Small models stop after the first sentence, or answer with a remark in place of the passage."""
     count, new_count = len(words(old)), len(words(new))
-    if not new_count or (not _ASKS_FOR_LESS.search(instruction) and count > 12 and new_count * 3 < count * 2):
+    # One short sentence can fairly lose a third of its words.
+    cut = new_count * 3 < count * 2 and (count > 12 or len(_SENTENCE.findall(new)) < len(_SENTENCE.findall(old)))
+    if not new_count or (cut and not _ASKS_FOR_LESS.search(instruction)):
         raise Damaged(_("the whole passage must come back, with every sentence"))

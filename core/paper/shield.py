@@ -8,7 +8,6 @@ from inkstand.core.base.i18n import _
 from inkstand.core.paper.spans import find_spans
 
 _PLACEHOLDER = re.compile(r"\[\s*([A-Z]+)[ _]?([0-9]+)\s*\]", re.IGNORECASE)
-_EMPHASIS = re.compile(r"(?<![\w*])([*_]{1,3})(?![\s*_])[^*_\n]+(?<!\s)\1(?![\w*])")
 _NAMES = {"citation": "CITE", "math": "MATH", "code": "CODE", "link": "LINK", "url": "LINK", "reference": "REF"}
 
 
@@ -60,22 +59,6 @@ def shield(text: str, *, latex: bool = False) -> Shielded:
             pieces += [text[at:start], name]
             at = end
     return Shielded("".join([*pieces, text[at:]]), parts, latex)
-
-
-def with_emphasis_of(old: str, new: str) -> str:
-    """Small models drop the marks around words that they keep. Put those back."""
-    unmarked = re.compile("[*_]+")
-    for phrase in dict.fromkeys(match[0] for match in _EMPHASIS.finditer(old)):
-        bare = re.escape(phrase.strip("*_"))
-        places = rf"(?<![^\W_]){bare}(?![^\W_])"
-        marked = [old[found.start() - 1 : found.start()] in ("*", "_") for found in re.finditer(places, old)]
-        found_now = list(re.finditer(places, new))
-        # With as many occurrences as before, each is known to be the same one.
-        if len(found_now) == len(marked) and phrase not in new:
-            for found, was_marked in zip(reversed(found_now), reversed(marked), strict=True):
-                if was_marked and not unmarked.search(new, max(found.start() - 1, 0), found.end() + 1):
-                    new = new[: found.start()] + phrase + new[found.end() :]
-    return new
 
 
 def _inventory(text: str, latex: bool) -> Counter[str]:

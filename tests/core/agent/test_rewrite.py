@@ -47,6 +47,45 @@ async def test_only_the_first_sentence_is_a_fault_unless_less_was_asked_for(serv
     assert "shrink" in (await served.rewriter.rewrite(review, "b1", "Shorten it.")).proposal.evidence
 
 
+@pytest.mark.parametrize(
+    ("old", "reply", "status"),
+    [
+        ("We saw frost. The plots were warm at night.", "We saw frost.", "skipped"),
+        ("- one item\n- two items\n- three items", "- one item", "skipped"),
+        ("It was done in order to be able to see.", "It was done to see.", "proposed"),
+    ],
+)
+async def test_a_short_block_may_shrink_but_not_lose_a_sentence(served, server, old, reply, status):
+    server.will(*[rewrites(reply)] * 2)
+    assert (await served.rewriter.rewrite(open_paper(served, old), "b1", "Polish.")).status == status
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "reply", "new"),
+    [
+        ("a.md", "We seen frost.", "Sure! Here is the revised passage: We saw frost.", "We saw frost."),
+        ("a.md", "Here is a text: it are short.", "Here is a text: it is short.", "Here is a text: it is short."),
+        (
+            "a.md",
+            "The “frost”, 5\xa0mm at −3 in 4–6 plots — it’s odd… is were.",
+            "The \"frost,\" 5 mm at -3 in 4-6 plots - it's odd... wasn't.",
+            "The “frost,” 5\xa0mm at −3 in 4–6 plots — it’s odd… wasn’t.",
+        ),
+        (
+            "a.tex",
+            "Fig.~\\ref{a} show ``thin'' and `thick' ice of 5~mm, well-known---or not.",
+            "Fig. [REF1] shows \"thin\" and 'thick' ice of 5 mm, well-known-or not.",
+            "Fig.~\\ref{a} shows ``thin'' and `thick' ice of 5~mm, well-known---or not.",
+        ),
+        ("a.md", 'Plain "marks" is 4-6.', "Plain “marks” are 4–6.", "Plain “marks” are 4–6."),
+    ],
+)
+async def test_a_models_remark_is_dropped_and_the_authors_typography_kept(served, server, name, old, reply, new):
+    server.will(rewrites(reply))
+    outcome = await served.rewriter.rewrite(open_paper(served, old, name), "b1", "Polish.")
+    assert outcome.proposal.changes[0].after == new
+
+
 async def test_unchanged_text_code_and_headings(served, server):
     review = open_paper(served, "## A titel {#sec:a}\n\nFine\nas it is.\n\n```\ncode\n```\n")
     server.will(rewrites("A title [KEEP1]"), rewrites("Fine as it is."))

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from inkstand.core.paper.markdown import parse
-from inkstand.core.paper.shield import Damaged, shield, with_emphasis_of
+from inkstand.core.paper.shield import Damaged, shield
+from inkstand.core.paper.typography import with_emphasis_of
 from inkstand.core.paper.wrapping import rewrap, unwrap
 
 
