@@ -14,7 +14,7 @@ from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.i18n import _, word
 from inkstand.core.paper.assessment import Assessment, Assessor, Dropped, edits_without, evidence_for
 from inkstand.core.paper.document import Document
-from inkstand.core.paper.edits import Change, Edit, pin, rebased, refuse_changed, resolve
+from inkstand.core.paper.edits import Change, Edit, Operation, pin, rebased, refuse_changed, resolve
 from inkstand.core.paper.history import Revision, Step
 from inkstand.core.paper.manuscript import Manuscript
 from inkstand.core.paper.progress import Progress
@@ -251,11 +251,11 @@ class Review:
             self.history.save_proposal(rejected)
             return rejected
 
-    def edit(self, base_revision: str, block_id: str, text: str) -> Revision:
+    def edit(self, base_revision: str, block_id: str, text: str, operation: Operation = "replace") -> Revision:
         """The person's own change to a block."""
         with self.manuscript.updating():
             document = self.manuscript.document
-            changes = resolve(self._pinned([Edit(block_id, text)], base_revision), document)
+            changes = resolve(self._pinned([Edit(block_id, text, operation)], base_revision), document)
             self.progress.refuse_locked(changes)
             self.manuscript.write([Step(self.history.named(apply(document, changes)), "edit")])
             return self.history.head

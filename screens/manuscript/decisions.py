@@ -17,6 +17,7 @@ from inkstand.widgets.review_view import ReviewView
 
 if TYPE_CHECKING:
     from inkstand.core.agent.rewrite import Rewritten
+    from inkstand.core.paper.own_edit import OwnEdit
 
 
 class Decisions(TabWithViews):
@@ -116,25 +117,24 @@ class Decisions(TabWithViews):
         jobs.start(self.app, self._accept_unflagged)
 
     def action_edit(self) -> None:
+        from inkstand.core.paper.own_edit import OwnEdit
         from inkstand.screens.editor import Editor
 
         review, proposal = self.review, self._view.proposal
         assert review
-        base, document = review.manuscript.revision, review.manuscript.document
+        own, document = OwnEdit(review), review.manuscript.document
         if proposal is None:
             block = document.blocks[self.reader.cursor]
             label = _(
                 "Saving writes {name}; {key} undoes it.", name=review.manuscript.name, key=self.key_for("paper.undo")
             )
-            editor = Editor(
-                _("Edit {id}", id=block.id), [(label, block.text)], lambda new: review.edit(base, block.id, new[0])
-            )
+            editor = Editor(_("Edit {id}", id=block.id), [(label, block.text)], lambda new: own.write(block.id, new[0]))
         else:
             texts = [
                 (_("{id}: saving changes the proposal, not the file.", id=block_id), text)
                 for block_id, text in review.texts_to_amend(proposal, self._view.picks(proposal).dropped)
             ]
-            editor = Editor(_("Amend {id}", id=proposal.id), texts, partial(self._amend, review, proposal, base))
+            editor = Editor(_("Amend {id}", id=proposal.id), texts, partial(self._amend, own, proposal))
         self.app.push_screen(editor)
 
     def action_rewrite(self) -> None:
@@ -170,8 +170,8 @@ class Decisions(TabWithViews):
             self.app, partial(ask_and_export, self, self.review, *text.strip().partition(" ")[::2]), interruptible=True
         )
 
-    def _amend(self, review: Review, proposal: Proposal, base: str, texts: list[str]) -> None:
-        review.amend(proposal, base, texts)
+    def _amend(self, own: "OwnEdit", proposal: Proposal, texts: list[str]) -> None:
+        own.amend(proposal, texts)
         self._view.forget_picks(proposal)
 
     async def _accept_unflagged(self) -> None:

@@ -103,6 +103,36 @@ async def test_control_characters_survive_an_edit(bench):
     assert on_disk(review) == "xa\x0cb\u2028c\x1b\r\nd\r\n"
 
 
+@pytest.mark.parametrize(
+    ("outside", "warning", "saved"),
+    [
+        ("Cells grew in a cold room.", None, "Our Cells grew in a cold room."),
+        ("Plants grew in a warm room.", "[-Cells-]{+Plants+}", "Our Cells grew in a warm room."),
+        ("```\ncode\n```", "has been removed", "Our Cells grew in a warm room.\n\n```\ncode\n```"),
+    ],
+)
+async def test_typing_is_not_lost_when_the_block_changes_on_disk(bench, outside, warning, saved):
+    review = open_paper(bench, "# Title\n\nCells grew in a warm room.\n\nThe end.\n")
+    async with running(bench, "paper.md") as pilot:
+        await pilot.press("j", "e", *"Our ")
+        review.manuscript.path.write_text(on_disk_meanwhile := f"# Title\n\n{outside}\n\nThe end.\n")
+        await pilot.press("ctrl+s")
+        if warning:
+            assert warning in words_on(pilot) and on_disk(review) == on_disk_meanwhile
+            await pilot.press("ctrl+s")
+    assert on_disk(review) == f"# Title\n\n{saved}\n\nThe end.\n"
+
+
+async def test_an_amendment_keeps_what_changed_on_disk_meanwhile(bench):
+    review = open_paper(bench, "Cells grew in a warm room today.\n")
+    propose(review, swap("b1", "grew", "throve"))
+    async with running(bench, "paper.md") as pilot:
+        await pilot.press("]", "e", *"Our ")
+        review.manuscript.path.write_text("Cells grew in a cold room today.\n")
+        await pilot.press("ctrl+s", "a")
+    assert on_disk(review) == "Our Cells throve in a cold room today.\n"
+
+
 async def test_accepting_all_unflagged(bench, review):
     propose(review, swap("b3", "saw", "found"))
     propose(review, swap("b5", "5", "6"))
