@@ -103,6 +103,13 @@ async def test_widening_keeps_the_state_and_the_protected_paths(root):
 
 
 @pytest.fixture
+async def bench(root):
+    """With kernel.sandbox left at auto, also on a machine that has none."""
+    async with Workbench(root) as opened:
+        yield opened
+
+
+@pytest.fixture
 def no_sandbox(monkeypatch, tmp_path):
     """A bwrap that runs its command and confines nothing."""
     for name in ("bwrap", "sandbox-exec"):
