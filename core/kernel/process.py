@@ -15,8 +15,7 @@ from inkstand.core.base.errors import os_errors
 from inkstand.core.base.i18n import _
 from inkstand.core.base.workspace import Workspace
 from inkstand.core.kernel.reports import KernelEnded, garbled
-from inkstand.core.kernel.worker import keeper
-from inkstand.core.kernel.worker.wire import MAX_MESSAGE, MAX_VALUES, frame, values_in
+from inkstand.core.kernel.worker.wire import INSIST, INTERRUPT, KILL, MAX_MESSAGE, MAX_VALUES, MEASURE, frame, values_in
 
 _PIPE_BYTES = 1 << 20
 _COALESCE_SECONDS = 0.002
@@ -138,9 +137,10 @@ class Process:
             socket.send_fds(self._handoff, [b"."], [theirs.fileno()])
         return ours
 
-    def interrupt(self) -> None:
+    def interrupt(self, *, insist: bool = False) -> None:
+        """It reaches the cell and the processes that it has started. To `insist` is to kill those."""
         self._signalled.clear()
-        self._order(keeper.INTERRUPT)
+        self._order(INSIST if insist else INTERRUPT)
 
     async def interrupts_delivered(self) -> None:
         """So that one meant for a cell that has just ended cannot strike the next."""
@@ -151,7 +151,7 @@ class Process:
 
     def check_memory(self) -> None:
         """The keeper ends the worker and its children if together they have too much."""
-        self._order(b"%s %d" % (keeper.MEASURE, self.max_memory))
+        self._order(b"%s %d" % (MEASURE, self.max_memory))
         if self.has_threads and not self.ended:
             self._check_memory_later()
 
@@ -172,7 +172,7 @@ class Process:
         if self.ended:
             return
         self.ended = reason
-        self._order(keeper.KILL)
+        self._order(KILL)
         self._signalled.set()
         if self._answer and not self._answer.done():
             self._answer.set_exception(reason)

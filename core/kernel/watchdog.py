@@ -38,7 +38,8 @@ class Watchdog:
             if now - asked > _GRACE_SECONDS:
                 process.end(KernelEnded(_("was ended, because the cell ignored an interrupt"), why))
             elif since - asked <= _GRACE_SECONDS / 2 < now - asked:
-                process.interrupt()  # Once more: the first may have gone to a child, or come before the cell began.
+                # The first may have come before the cell began, or the cell may be waiting for a child that ignored it.
+                process.interrupt(insist=True)
         elif self._left < 0:
             self._cell.stopped = "Timeout", now
             process.interrupt()

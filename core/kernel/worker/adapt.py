@@ -7,6 +7,7 @@ import getpass
 import io
 import os
 import posix
+import signal
 import sys
 import threading
 from contextlib import suppress
@@ -14,10 +15,10 @@ from functools import partial, wraps
 from importlib.machinery import ModuleSpec, PathFinder
 from typing import Any
 
-from . import frames
-from .host import Host, private
+from . import frames, offspring
+from .host import Host
 from .i18n import _
-from .wire import printable
+from .wire import printable, private
 
 _LATE_LENGTH = 4096
 
@@ -118,6 +119,26 @@ def _prefer_fork(multiprocessing: Any) -> None:
     context.SpawnContext.Pool = context.ForkServerContext.Pool = refuse
 
 
+def _note_pools(module: Any) -> None:
+    """A stopped cell's pools are ended whole. An interrupt could make a worker die with the pool's lock in hand."""
+    import weakref
+
+    start, work = module.Pool.__init__, module.worker
+
+    @wraps(work)
+    def work_undisturbed(*arguments: object, **options: object) -> None:
+        with suppress(ValueError):  # It is a thread.
+            signal.signal(signal.SIGINT, lambda *interrupt: None)
+        work(*arguments, **options)
+
+    @wraps(start)
+    def start_and_note(pool: Any, *arguments: object, **options: object) -> None:
+        start(pool, *arguments, **options)
+        offspring.pools.append(weakref.proxy(pool))
+
+    module.Pool.__init__, module.worker = start_and_note, work_undisturbed
+
+
 def _nest_run(asyncio: Any) -> None:
     """Lets a cell use both `await` and `asyncio.run`."""
     run = asyncio.run
@@ -139,4 +160,9 @@ def _nest_run(asyncio: Any) -> None:
     asyncio.run = nested
 
 
-_ADAPTERS = {"multiprocessing": _prefer_fork, "asyncio": _nest_run, "traceback": frames.hide_from_tracebacks}
+_ADAPTERS = {
+    "multiprocessing": _prefer_fork,
+    "multiprocessing.pool": _note_pools,
+    "asyncio": _nest_run,
+    "traceback": frames.hide_from_tracebacks,
+}

@@ -7,7 +7,7 @@ import signal
 from contextlib import suppress
 from typing import Any
 
-from . import context, displays, frames
+from . import context, displays, frames, offspring
 from .adapt import Streams
 from .host import Host
 from .i18n import _
@@ -57,7 +57,9 @@ class Runner:
                 return {"failure": {"type": "ContextError", "message": message}, "started": False}
             namespace.use_context(loaded)
         before = namespace.identities(program.statements)
+        offspring.begin_cell()
         report = self._attempt(program, filename, most)
+        offspring.end_cell()
         failure = report.get("failure")
         reached = failure and failure["reached"]
         ran = [statement for statement in program.statements if not reached or statement.line <= reached]

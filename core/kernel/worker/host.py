@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import fcntl
 import os
 import threading
 from collections.abc import Coroutine, Iterator
@@ -12,13 +11,11 @@ from json import loads
 from typing import TYPE_CHECKING, Any
 
 from .i18n import _
-from .wire import MAX_MESSAGE, MAX_VALUES, frame, pack, unpack, values_in
+from .wire import MAX_MESSAGE, MAX_VALUES, frame, pack, private, unpack, values_in
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
     from socket import socket
-
-_OUT_OF_THE_WAY = 200
 
 
 class ToolError(Exception):
@@ -30,13 +27,6 @@ class ToolError(Exception):
         super().__init__(message)
         self.message = message
         self.code = code
-
-
-def private(descriptor: int) -> int:
-    """Move it to where neither a child program nor a cell that closes its own files will meet it."""
-    moved = fcntl.fcntl(descriptor, fcntl.F_DUPFD_CLOEXEC, _OUT_OF_THE_WAY)
-    os.close(descriptor)
-    return moved
 
 
 class Host:

@@ -12,9 +12,9 @@ import sys
 import time
 from contextlib import suppress
 
-from . import memory
+from . import memory, offspring
+from .wire import INSIST, INTERRUPT, KILL, MEASURE
 
-INTERRUPT, KILL, MEASURE = b"interrupt", b"kill", b"measure"
 _SET_NAME, _SET_CHILD_SUBREAPER = 15, 36
 _REST_PER_SECOND_MEASURED = 5
 
@@ -54,13 +54,13 @@ class _Keeper:
         with open(self._lifeline, "rb", closefd=False) as orders:
             for order, *numbers in map(bytes.split, orders):
                 with suppress(OSError):
-                    if order == INTERRUPT:
-                        os.killpg(self._worker, signal.SIGINT)
+                    if order in (INTERRUPT, INSIST):
+                        offspring.interrupt(self._worker, insist=order == INSIST)
                     elif order == KILL:
                         os.kill(self._worker, signal.SIGKILL)
                     elif order == MEASURE:
                         self._measure(int(numbers[0]))
-                if order == INTERRUPT:
+                if order in (INTERRUPT, INSIST):
                     self._say(b"interrupted")
 
     def _reap(self, *_: object) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 CHECKPOINT_NAME = b"inkstand-save"
@@ -39,10 +39,11 @@ def children(pid: int) -> Iterator[int]:
                 yield from map(int, file.read().split())
 
 
-def descendants(pid: int) -> list[int]:
+def descendants(pid: int, is_wanted: Callable[[int], bool] = bool) -> list[int]:
+    """What descends from one that is not wanted is left out too."""
     found = [pid]
     for parent in found:
         for child in children(parent):
             with suppress(OSError), open(f"/proc/{child}/comm", "rb") as name:
-                found += [child] if name.read().strip() != CHECKPOINT_NAME else []
+                found += [child] if name.read().strip() != CHECKPOINT_NAME and is_wanted(child) else []
     return found[1:]

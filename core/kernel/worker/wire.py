@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fcntl
 import os
 from binascii import a2b_base64, b2a_base64
 from json import JSONEncoder
@@ -12,7 +13,17 @@ from .i18n import _
 MAX_MESSAGE = 64 << 20
 MAX_VALUES = 2_000_000
 """Once parsed, a value of two bytes can take a hundred."""
+INTERRUPT, INSIST, KILL, MEASURE = b"interrupt", b"insist", b"kill", b"measure"
+"""The keeper's orders."""
+_OUT_OF_THE_WAY = 200
 _dumps = JSONEncoder(separators=(",", ":")).encode
+
+
+def private(descriptor: int) -> int:
+    """Move it to where neither a child program nor a cell that closes its own files will meet it."""
+    moved = fcntl.fcntl(descriptor, fcntl.F_DUPFD_CLOEXEC, _OUT_OF_THE_WAY)
+    os.close(descriptor)
+    return moved
 
 
 def frame(message: object) -> bytes:

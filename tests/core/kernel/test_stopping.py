@@ -1,12 +1,15 @@
 import asyncio
 import random
+import sys
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
 from inkstand.core.base.caller import PERSON
 from inkstand.core.kernel.cells import Source
 from inkstand.core.tools.approval import Answer
-from support.kernels import call, run, started, value, workbench
+from support.kernels import call, processes_with, run, started, value, workbench
 from support.papers import open_paper, propose, swap
 
 
@@ -65,3 +68,41 @@ async def test_cancelling_and_jobs(bench):
     assert (await call(bench, "job_read", job_id=job["job_id"]))["stdout"] == "so far\n"
     assert (await call(bench, "job_kill", job_id=job["job_id"]))["status"] == "failed"
     assert (await call(bench, "job_read", job_id="j99"))["error"]["code"] == "not_found"
+
+
+CHILDREN = """import concurrent.futures, multiprocessing, os, subprocess, time
+g = (i for i in 'a')
+left = subprocess.Popen(['sleep', '601'])
+os.system('sleep 602 &')
+def nap(seconds): print('on', flush=True); time.sleep(seconds)
+DEAF = 'trap "" INT; echo on; sleep 600; true'"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux lists a process's children")
+@pytest.mark.parametrize(
+    "code",
+    [
+        "subprocess.run(DEAF, shell=True, start_new_session=True)",
+        # It goes on waiting after the interrupt.
+        "with concurrent.futures.ThreadPoolExecutor() as threads: threads.submit(os.system, DEAF).result()",
+        "pool = multiprocessing.Pool(2); pool.map(nap, [600] * 9)",
+    ],
+)
+async def test_a_stopped_cell_takes_its_own_processes_with_it_and_no_others(root, code):
+    def living():
+        found = set()
+        for pid in processes_with(f"MARK={root}"):
+            with suppress(OSError):
+                found |= {pid} if Path(f"/proc/{pid}/comm").read_text() != "inkstand-save\n" else set()
+        return found
+
+    async with workbench(root, env={"MARK": str(root)}) as bench:
+        await value(bench, CHILDREN)
+        await bench.kernel.save("before")
+        before = living()
+        task = await started(bench, code)
+        bench.kernel.interrupt()
+        assert (await task)["error"]["type"] == "Cancelled"
+        await bench.kernel.save("after")
+        assert living() == before
+        assert await value(bench, "pool = None; left.poll(), next(g)") == "(None, 'a')"
