@@ -24,7 +24,7 @@ from inkstand.core.bindings.records import MAX_BYTES, Binding, Draft
 T = TypeVar("T")
 _FORMAT = 1
 _NEXT = ".next"
-"""The whole of a binding whose two files are being written."""
+"""The whole of a binding whose two files are being written, and the name that it had."""
 _MOST_DRAFTS = 200
 _MAX_RECORD = 20 * MAX_BYTES
 
@@ -106,18 +106,19 @@ class Store:
                 self._keep(old)
             binding = binding.but(id=old.id if old else secrets.token_hex(6))
             if not old or (old.name, old.source) != (binding.name, binding.source):
-                write_atomic(path.with_suffix(_NEXT), [_as_record(binding.model_dump()).encode()])
+                record = _as_record({"binding": binding.model_dump(), "was": (old or binding).name})
+                write_atomic(path.with_suffix(_NEXT), [record.encode()])
                 self._write(path, binding.source)
             self._write(path.with_suffix(".json"), _facts_of(binding))
-            path.with_suffix(_NEXT).unlink(missing_ok=True)
             if old and old.name != binding.name:
-                self._remove(old)
+                self._remove(old.name)
+            path.with_suffix(_NEXT).unlink(missing_ok=True)
             return self._read(path)
 
     def delete(self, binding: Binding) -> None:
         with self._changing():
             self._keep(self._current(binding))
-            self._remove(binding)
+            self._remove(binding.name)
 
     def versions(self, name: str) -> list[Binding]:
         """The earlier ones, oldest first. A deleted binding's are found by its name."""
@@ -177,10 +178,20 @@ class Store:
         """Wait for a save that is under way. One that was cut short counts if it got as far as the source."""
         with self._locked():
             if os.path.lexists(file := path.with_suffix(_NEXT)):
-                binding = _record(file, Binding.model_validate)
+                binding, was = _record(file, _binding_and_old_name)
                 if path.exists() and path.read_bytes() == binding.source.encode():
                     write_atomic(path.with_suffix(".json"), [_facts_of(binding).encode()])
+                    self._finish_renaming(binding, self.folder / f"{Path(was).name}.py")
                 file.unlink()
+
+    def _finish_renaming(self, binding: Binding, old: Path) -> None:
+        if not old.exists():
+            self._remove(old.stem)
+        elif not old.samefile(self.folder / f"{binding.name}.py"):
+            if (left := self._read(old)).revision == binding.revision:
+                self._remove(old.stem)
+            else:  # It has been edited since, so it stays as a binding of its own.
+                write_atomic(old.with_suffix(".json"), [_facts_of(left.but(id=secrets.token_hex(6))).encode()])
 
     def _current(self, binding: Binding) -> Binding:
         if found := next((each for each in self.saved.values() if each.revision == binding.revision), None):
@@ -192,9 +203,9 @@ class Store:
         folder = make_private(self._history / _digest(binding.id))
         write_atomic(folder / f"{time.time_ns()}-{binding.name}.json", [_as_record(binding.model_dump()).encode()])
 
-    def _remove(self, binding: Binding) -> None:
+    def _remove(self, name: str) -> None:
         for suffix in (".py", ".json"):
-            (self.folder / (binding.name + suffix)).unlink(missing_ok=True)
+            (self.folder / (name + suffix)).unlink(missing_ok=True)
 
     def _read(self, path: Path) -> Binding:
         source, beside = read_source(path), path.with_suffix(".json")
@@ -212,6 +223,10 @@ def _read_draft(path: Path) -> Draft:
     draft = _record(path, lambda facts: Draft.model_validate(facts | {"id": path.stem}))
     draft.binding.check()
     return draft
+
+
+def _binding_and_old_name(facts: dict[str, Any]) -> tuple[Binding, str]:
+    return Binding.model_validate(facts.get("binding")), str(facts.get("was"))
 
 
 def _facts_of(binding: Binding) -> str:

@@ -1,7 +1,9 @@
 import json
 import subprocess
 import sys
+from contextlib import suppress
 from itertools import count
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -275,22 +277,48 @@ def test_a_draft_that_another_process_discards_during_a_scan_is_not_damaged(benc
     assert (store := Store()).scan() and (store.drafts, store.damaged) == ({}, {})
 
 
-@pytest.mark.parametrize("enabled", [True, False])
-@pytest.mark.parametrize("writes", [1, 2, 3, 4])
-def test_a_save_that_is_cut_short_leaves_the_old_binding_or_the_new(monkeypatch, writes, enabled):
-    def write_then_die(*arguments, **options):
-        write_atomic(*arguments, **options)
-        if next(made) == writes:
-            raise SystemExit
+def cut_short(new, steps):
+    """Whether saving took more than so many writes and removals, and so was ended there."""
 
-    made, old = count(1), Store().save(text_tools(notes="old", enabled=not enabled))
-    new = old.but(source=SOURCE + "more = 1\n", notes="new", enabled=enabled)
-    with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr("inkstand.core.bindings.store.write_atomic", write_then_die)
+    def then_die(step):
+        def do(*arguments, **options):
+            step(*arguments, **options)
+            if arguments[0].suffix in (".py", ".json", ".next") and next(made) == steps:
+                raise SystemExit
+
+        return do
+
+    made = count(1)
+    with pytest.MonkeyPatch.context() as patch, suppress(SystemExit):
+        patch.setattr("inkstand.core.bindings.store.write_atomic", then_die(write_atomic))
+        patch.setattr(Path, "unlink", then_die(Path.unlink))
         Store().save(new)
+        return False
+    return True
+
+
+@pytest.mark.parametrize("enabled", [True, False])
+@pytest.mark.parametrize("name", ["text_tools", "cleaning", "words"])
+def test_a_save_that_is_cut_short_leaves_the_old_binding_or_the_new(name, enabled):
+    for steps in count(1):
+        old = Store().save(text_tools(notes="old", enabled=not enabled))
+        new = old.but(name=name, source=SOURCE + "more = 1\n", notes="new", enabled=enabled)
+        if not cut_short(new, steps):
+            break
+        (store := Store()).scan()
+        (found,) = store.saved.values()
+        assert found.but(revision=old.revision) == (new if steps > 2 else old)
+        assert [file.name for file in store.files] == [f"{found.name}.json", f"{found.name}.py"] and not store.damaged
+        store.delete(found)
+    assert steps > 5
+
+
+def test_a_file_that_was_edited_after_its_renaming_was_cut_short_stays():
+    assert cut_short(Store().save(text_tools()).but(name="words"), 3)
+    (bindings_folder() / "text_tools.py").write_text("mine = 1")
     (store := Store()).scan()
-    assert store.saved["text_tools"].but(revision=old.revision) == (new if writes > 2 else old)
-    assert [file.name for file in store.files] == ["text_tools.json", "text_tools.py"] and not store.damaged
+    assert {name: each.source for name, each in store.saved.items()} == {"text_tools": "mine = 1", "words": SOURCE}
+    assert store.saved["text_tools"].id != store.saved["words"].id
 
 
 def test_a_save_by_another_process_during_a_scan_is_seen_whole():
