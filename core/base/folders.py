@@ -1,11 +1,16 @@
-"""Inkstand's own folders, outside any workspace."""
+"""Inkstand's own folders, and the other places that no model may see."""
 
+import os
 from pathlib import Path
 
 from platformdirs.unix import Unix
 
 # The XDG layout on macOS too, as is usual for terminal programs.
 _FOLDERS = Unix("inkstand")
+_CREDENTIALS = """.ssh .gnupg .aws .azure .kube .docker .netrc .git-credentials .pypirc .npmrc .pgpass .Renviron
+    .password-store .mozilla .thunderbird .kaggle .huggingface .cache/huggingface/token .cargo/credentials.toml
+    .cache/huggingface/stored_tokens .config/gcloud .config/gh .config/git/credentials .config/rclone
+    .config/google-chrome .config/chromium .local/share/keyrings .bash_history .zsh_history Library/Keychains"""
 
 
 def config_folder() -> Path:
@@ -34,6 +39,14 @@ def drafts_folder() -> Path:
 
 def log_file() -> Path:
     return state_folder() / "inkstand.log"
+
+
+def secret_places() -> list[Path]:
+    """With links followed."""
+    places = [config_folder(), data_folder(), state_folder(), user_settings_file()]
+    places += [Path.home() / name for name in _CREDENTIALS.split()]
+    places += [Path(path) for name in ("XDG_RUNTIME_DIR", "SSH_AUTH_SOCK") if (path := os.environ.get(name))]
+    return [Path(os.path.realpath(place)) for place in places]
 
 
 def make_private(folder: Path) -> Path:

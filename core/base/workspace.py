@@ -5,12 +5,13 @@ import os
 import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 
 from inkstand.core.base.caller import Caller
 from inkstand.core.base.errors import InkstandError
-from inkstand.core.base.folders import bindings_folder, config_folder, data_folder, state_folder
+from inkstand.core.base.folders import bindings_folder, config_folder, data_folder, secret_places, state_folder
 from inkstand.core.base.i18n import _
 
 RECORDS_FOLDER = ".inkstand"
@@ -58,7 +59,8 @@ class Workspace:
         if "\\x" in str(path) and not os.path.lexists(self.directory / path):
             # The way back from `from_directory`, for a name that is not UTF-8.
             path = re.sub(r"\\x([89a-f][0-9a-f])", lambda byte: os.fsdecode(bytes.fromhex(byte[1])), str(path))
-        real = Path(os.path.realpath(self.directory / path))
+        at_home = str(path).partition("/")[0] == "~" and not os.path.lexists(self.directory / "~")
+        real = Path(os.path.realpath(Path(path).expanduser() if at_home else self.directory / path))
         if any(len(os.fsencode(part)) > _LONGEST_NAME for part in real.parts):
             raise InkstandError("invalid_argument", _("A name in this path is too long for a file. Nothing changed."))
         if not real.is_relative_to(self.root):
@@ -66,7 +68,14 @@ class Workspace:
                 "outside_workspace",
                 _("{path} is outside the workspace. Nothing changed. Give a path inside it.", path=path),
             )
+        if self._is_secret(str(real)):
+            message = _("{path} is where credentials or Inkstand's own data are kept. Nothing changed.", path=path)
+            raise InkstandError("protected_path", message)
         return real
+
+    def holds(self, real: Path) -> bool:
+        """Whether `resolve` would allow it."""
+        return real.is_relative_to(self.root) and not self._is_secret(str(real))
 
     def name_of(self, real: Path) -> str:
         return real.relative_to(self.root).as_posix()
@@ -84,7 +93,9 @@ class Workspace:
         own = map(os.path.realpath, (config_folder(), data_folder(), state_folder(), bindings_folder()))
         is_ours = any(Path(str(real).casefold()).is_relative_to(folder.casefold()) for folder in own)
         is_named = PROTECTED_NAMES & {*folded.split("/")} or folded.endswith(CHECKS_SUFFIX)
-        if not caller.is_person and (is_ours or is_named):
+        # What is hidden in the home folder sets up shells and programs, which would run a model's text unconfined.
+        is_set_up = self._home.is_relative_to(self.root) and str(real).startswith(f"{self._home}/.")
+        if not caller.is_person and (is_ours or is_named or is_set_up):
             raise InkstandError("protected_path", _("Only the person may change {path}. Nothing changed.", path=name))
 
     def resolve_for_write(self, path: str | Path, caller: Caller) -> Path:
@@ -118,7 +129,21 @@ class Workspace:
             for entry in entries:
                 if entry.name.startswith(".") or entry.name in _GENERATED_FOLDERS:
                     continue
+                if self._secrets and self._is_secret(entry.path):
+                    continue
                 if not entry.is_dir(follow_symlinks=False):
                     yield entry.path[prefix:]
                 elif not (skip and skip(entry.path[prefix:])):
                     folders.append(entry.path)
+
+    @cached_property
+    def _home(self) -> Path:
+        return Path(os.path.realpath(Path.home()))
+
+    @cached_property
+    def _secrets(self) -> tuple[str, ...]:
+        """Those inside the workspace, as when it is the home folder."""
+        return tuple(f"{place}/".casefold() for place in secret_places() if self.root in place.parents)
+
+    def _is_secret(self, real: str) -> bool:
+        return f"{real}/".casefold().startswith(self._secrets)

@@ -26,7 +26,7 @@ _WORKER = Path(os.path.realpath(__file__)).parent / "worker"
 
 class Launcher:
     def __init__(self, workspace: Workspace, config: Config, approvals: Approvals) -> None:
-        self.walls = Walls(workspace, config)
+        self.walls = Walls(workspace)
         self._workspace = workspace
         self._config = config
         self._approvals = approvals

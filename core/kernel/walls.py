@@ -6,26 +6,19 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from inkstand.core.base.config import Config
-from inkstand.core.base.folders import config_folder, data_folder, make_private, state_folder
+from inkstand.core.base.folders import config_folder, data_folder, make_private, secret_places, state_folder
 from inkstand.core.base.temporary import TemporaryFolder
 from inkstand.core.base.trust import Exposure
 from inkstand.core.base.workspace import PROTECTED_NAMES, SETTINGS_FILE, Workspace, protected_under
 from inkstand.core.kernel.plan import OUTPUTS, Plan
 from inkstand.core.kernel.sandbox import Rules
 
-_CREDENTIALS = """.ssh .gnupg .aws .azure .kube .docker .netrc .git-credentials .pypirc .npmrc .pgpass .Renviron
-    .password-store .mozilla .thunderbird .kaggle .huggingface .cache/huggingface/token .cargo/credentials.toml
-    .cache/huggingface/stored_tokens .config/gcloud .config/gh .config/git/credentials .config/rclone
-    .config/google-chrome .config/chromium .local/share/keyrings .bash_history .zsh_history Library/Keychains"""
-
 
 class Walls:
-    def __init__(self, workspace: Workspace, config: Config) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         self.held: dict[Path, object] = {}
         """The protected paths inside what the latest process may write, as they were at its start."""
         self._root = workspace.root
-        self._config = config
         self._exposure: Exposure | None = None
 
     def release(self) -> None:
@@ -53,10 +46,9 @@ class Walls:
         return Rules(temp, [root, *ours, *libraries, *protected], writable, hidden, plan.network)
 
     def _hidden(self) -> list[Path]:
-        hidden = [make_private(folder) for folder in (config_folder(), data_folder(), state_folder())]
-        hidden += [Path.home() / name for name in _CREDENTIALS.split()]
-        hidden += [Path(path) for name in ("XDG_RUNTIME_DIR", "SSH_AUTH_SOCK") if (path := os.environ.get(name))]
-        return _real([*hidden, self._config.user_file])
+        for folder in (config_folder(), data_folder(), state_folder()):
+            make_private(folder)  # Only what exists can be hidden.
+        return secret_places()
 
     def _protect(self, writable: list[Path], keeper: TemporaryFolder) -> list[Path]:
         root = self._root

@@ -151,7 +151,7 @@ class Figures:
             if "\0" not in name
         ]
         files = (Path(os.path.realpath(folder / name)) for folder in folders for name in names)
-        return next((f for f in files if f.is_relative_to(self._workspace.root) and os.path.isfile(f)), None)  # noqa: PTH113
+        return next((f for f in files if self._workspace.holds(f) and os.path.isfile(f)), None)  # noqa: PTH113
 
 
 def _markdown_paths(text: str, document: Document) -> Iterator[tuple[Destination, int]]:

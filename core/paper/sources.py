@@ -69,7 +69,7 @@ def read_sources(workspace: Workspace, path: Path) -> Sources:
     def read(file_name: str) -> str | None:
         nonlocal size
         file = Path(os.path.realpath(workspace.root / file_name))
-        if not file.is_relative_to(workspace.root) or file in sources.seen:
+        if not workspace.holds(file) or file in sources.seen:
             return None
         repair(file)
         sources.seen[file] = signature(file)

@@ -44,7 +44,7 @@ def test_a_session_has_one_owner_and_is_private(root):
         Session.open(workspace, "../up")
 
 
-@pytest.mark.parametrize("path", ["../x", "/etc/hostname", "out/x", "a/../../x"])
+@pytest.mark.parametrize("path", ["../x", "/etc/hostname", "out/x", "a/../../x", "~/x"])
 def test_paths_stay_inside_the_workspace(root, path):
     (root / "out").symlink_to(root.parent)
     with refused("outside_workspace"):
