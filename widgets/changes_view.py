@@ -32,6 +32,7 @@ class ChangesView(ReviewView):
         super().__init__(measure=measure)
         self.entries: Sequence[Proposal | Revision] = []
         self._waiting = 0
+        self._latest_unseen = 0
 
     @property
     def count(self) -> int:
@@ -57,7 +58,10 @@ class ChangesView(ReviewView):
 
         self.review, self.entries, self._waiting = review, StoredList(len(listed), fetch), len(waiting)
         now = next((at for at, entry in enumerate(listed) if was and entry.id == was.id), None)
-        if was is None:
+        # Whoever comes here after a change on disk comes for that. But the cursor never moves under their hand.
+        latest = max(review.history.unseen, default=0) if review else 0
+        arrived, self._latest_unseen = latest > self._latest_unseen and not self.has_focus, latest
+        if was is None or arrived:
             self.cursor, self.top = 0, Place(0, 0)
         # Once an entry is settled, the cursor stays among those that wait, if any do.
         elif now is not None and (now < self._waiting or not self._waiting or not _waits(was)):

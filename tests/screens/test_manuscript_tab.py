@@ -142,6 +142,16 @@ async def test_accepting_all_unflagged(bench, review):
     assert on_disk(review) == PAPER.replace("saw", "found")
 
 
+async def test_changes_opens_on_what_has_just_changed_on_disk(bench, review):
+    propose(review, swap("b3", "saw", "found"))
+    async with running(bench, "paper.md") as pilot:
+        await pilot.press("C", "escape")
+        review.manuscript.path.write_text(PAPER.replace("spring", "winter"))
+        await until(pilot, "same in winter")
+        await pilot.press("C", "r")
+    assert on_disk(review) == PAPER and review.pending
+
+
 async def test_an_outside_change_shows_at_once_and_can_be_reverted(bench, review):
     async with running(bench, "paper.md") as pilot:
         review.manuscript.path.write_text(PAPER.replace("spring", "winter"))
