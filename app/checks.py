@@ -8,15 +8,13 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
-from textual.theme import BUILTIN_THEMES
-
 from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.i18n import _, ngettext, word
 from inkstand.core.kernel.plan import ACCESS
 from inkstand.core.kernel.sandbox import find_backend
 from inkstand.core.model.choice import remote_host
 from inkstand.core.workbench import Workbench
-from inkstand.themes.palettes import load_themes
+from inkstand.themes.palettes import load_themes, refuse_unknown_theme
 
 Status = Literal["ok", "note", "fault"]
 Findings = AsyncIterator[tuple[Status, str]]
@@ -47,10 +45,12 @@ async def _settings(bench: Workbench) -> Findings:
     config = bench.config
     files = [str(path) for path in (config.user_file, config.workspace_file) if path.exists()]
     yield "ok", ", ".join(files) or _("Defaults. Your own go in {path}.", path=config.user_file)
-    themes, faults = load_themes()
-    if (theme := config.settings.interface.theme) not in (names := [*(each.name for each in themes), *BUILTIN_THEMES]):
-        offered = ", ".join(names[: len(themes)])
-        yield "fault", _("interface.theme is {theme!r}; set it to one of {names}.", theme=theme, names=offered)
+    faults = load_themes()[1]
+    try:
+        refuse_unknown_theme(config.settings.interface.theme, config.origins.get(("interface", "theme")))
+    except InkstandError as error:
+        yield "fault", error.message
+        faults = []  # The message has them.
     if config.settings.keymap:
         from inkstand.app.actions import keymap_faults
 

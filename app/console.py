@@ -60,7 +60,7 @@ class Console:
                 continue
             except EOFError:
                 return True
-            if line.partition(" ")[0] == "/quit":
+            if line.partition(" ")[0] == "/quit" or line in ("exit", "exit()", "quit", "quit()"):
                 return True
             if line:
                 await self._attend(self._command(line) if line.startswith("/") else self._run(Source(code=line)))

@@ -16,7 +16,6 @@ from textual.screen import Screen
 from inkstand.app.tabs import tabs_for
 from inkstand.app.typeahead import Typeahead
 from inkstand.core.base.caller import Caller
-from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.events import Notice
 from inkstand.core.base.i18n import _
 from inkstand.core.base.text import as_utf8, visible
@@ -25,7 +24,7 @@ from inkstand.core.workbench import Workbench
 from inkstand.screens import jobs
 from inkstand.screens.main import MainScreen
 from inkstand.screens.tab import Flash
-from inkstand.themes.palettes import load_themes
+from inkstand.themes.palettes import load_themes, refuse_unknown_theme
 from inkstand.widgets.control_filter import ControlFilter
 from inkstand.widgets.keys import key, key_for
 from inkstand.widgets.line_view import LineView
@@ -79,13 +78,7 @@ class InkstandApp(App[None], Guarded, inherit_bindings=False):
             self.register_theme(theme)
         self._theme_names = [theme.name for theme in themes]
         if settings.interface.theme not in self.available_themes:
-            message = _(
-                "Bad setting in {origin}: interface.theme is {name!r}, but it should be one of {names}.",
-                origin=bench.config.origins["interface", "theme"],
-                name=settings.interface.theme,
-                names=", ".join(self._theme_names),
-            )
-            raise InkstandError("bad_setting", " ".join([message, *self._theme_faults]))
+            refuse_unknown_theme(settings.interface.theme, bench.config.origins["interface", "theme"])
         self.theme = settings.interface.theme
         self._tabs, self._first_tab = tabs_for(bench, path)
 

@@ -70,6 +70,18 @@ def load_themes() -> tuple[list[Theme], list[str]]:
     return [*themes.values()], faults
 
 
+def refuse_unknown_theme(name: str, origin: object) -> None:
+    themes, faults = load_themes()
+    if name not in (names := [theme.name for theme in themes]) and name not in BUILTIN_THEMES:
+        message = _(
+            "Bad setting in {origin}: interface.theme is {name!r}, but it should be one of {names}.",
+            origin=origin,
+            name=name,
+            names=", ".join(names),
+        )
+        raise InkstandError("bad_setting", " ".join([message, *faults]))
+
+
 def _theme(name: str, values: dict[str, Any]) -> Theme:
     dark = values.pop("dark", None)
     if not isinstance(dark, bool | None):

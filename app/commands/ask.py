@@ -1,8 +1,10 @@
 """`inkstand ask`."""
 
+import fcntl
 import os
 import re
 import sys
+import termios
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,7 +14,7 @@ from inkstand.app.commands.context import common_options, run, say, warn
 from inkstand.app.commands.place import locate, workspace_root
 from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.i18n import _
-from inkstand.core.base.text import one_line, visible
+from inkstand.core.base.text import BOM, decode, one_line, visible
 
 if TYPE_CHECKING:
     from inkstand.core.workbench import Workbench
@@ -29,12 +31,17 @@ if TYPE_CHECKING:
 def ask(prompt: str, context: Path | None) -> None:
     """Ask the model one thing, without the screen.
 
-    The answer goes to stdout, and progress to stderr.
+    The answer goes to stdout, and progress to stderr. Piped text takes the place of a PROMPT of -.
     """
+    if prompt == "-":
+        prompt = decode(sys.stdin.buffer.read(), "stdin").removeprefix(BOM)
     if not prompt.strip():
         raise click.UsageError(_("PROMPT is empty."))
     file = locate(context)[1] or context
     say(run(workspace_root(), lambda bench: _turn(bench, prompt, file), saved=True))
+    # It is not read unasked, since a script's own input may be open here.
+    if Path("/dev/stdin").is_fifo() and fcntl.ioctl(0, termios.FIONREAD, bytes(4)) != bytes(4):
+        warn(_("The piped text was not sent. Give - as PROMPT to send it, or name a file with --context."))
 
 
 async def _turn(bench: "Workbench", prompt: str, context: Path | None) -> str:

@@ -60,6 +60,10 @@ def config(context: click.Context, as_json: bool) -> None:
 def set_value(key: str, value: str) -> None:
     """Save a setting in your own file."""
     loaded = _load()
+    if key == "interface.theme":
+        from inkstand.themes.palettes import refuse_unknown_theme
+
+        refuse_unknown_theme(value.strip("\"'"), loaded.user_file)
     _save(loaded, key, loaded.understand(key, value))
 
 

@@ -177,6 +177,8 @@ class Config:
         reason = reason_for(fault).replace("Input should", "it should")
         if field and (limits := bounds(field)):
             reason = _("it should be a number from {low} to {high}", low=limits[0], high=limits[1])
+        elif fault["type"] in ("list_type", "tuple_type"):
+            reason = _('it should be a list, written as ["one", "two"]')
         shown = "…" if is_secret(key) or isinstance(fault["input"], dict) else repr(fault["input"])
         message = _(
             "Bad setting in {origin}: {key} is {value}, but {reason}.",

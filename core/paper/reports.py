@@ -54,7 +54,8 @@ def marked_up(change: Change) -> str:
         if piece.changed:
             parts += [f"[-{piece.old}-]" if piece.old else "", f"{{+{piece.new}+}}" if piece.new else ""]
         elif len(piece.new) > 2 * _CONTEXT + 3:
-            parts.append(f"{piece.new[:_CONTEXT]} … {piece.new[-_CONTEXT:]}")
+            start, end = piece.new[:_CONTEXT], piece.new[-_CONTEXT:]
+            parts.append(f"{start.rpartition(' ')[0] or start} … {end.partition(' ')[2] or end}")
         else:
             parts.append(piece.new)
     return with_lf("".join(parts)).replace("\n\n", " ¶ ").replace("\n", " ")

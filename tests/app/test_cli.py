@@ -107,6 +107,9 @@ def test_ask_answers_on_stdout(root, server):
         (["latin.md"], "not UTF-8 (line 1)"),
         (["paper.md"], "needs a terminal"),
         (["paper.md", "--set", "interface.theme=plaid"], "one of dark, light, ansi"),
+        (["config", "set", "interface.theme", "plaid"], "one of dark, light, ansi"),
+        (["config", "set", "kernel.writable", "results"], 'written as ["one"'),
+        (["paper", "export", "paper.md", "--to", "patch", "--from", "r1", "-o", "absent/a.patch"], "no folder absent"),
         (["--workspace", "absent"], "not a folder"),
         (["paper", "accept", "paper.md", "P9"], "no proposal P9"),
         (["paper", "undo", "paper.md"], "nothing to undo"),
@@ -130,6 +133,14 @@ def test_trouble_outside_inkstand_is_one_line_too(root, script, message):
     result = subprocess.run(["sh", "-c", script, "sh", *INKSTAND], cwd=root, env=environment, capture_output=True)
     assert (result.returncode, len(result.stderr.splitlines())) == (1, 1), result.stderr
     assert message in result.stderr.decode()
+
+
+def test_ask_sends_piped_text_only_when_told_to(root, server):
+    server.will(says("One."), says("Two."))
+    for prompt, is_sent in (("-", True), ("Sum up.", False)):
+        command = [*INKSTAND, "--set", f"model.url={server.url}", "ask", prompt]
+        done = subprocess.run(command, cwd=root, input="piped words", text=True, capture_output=True, check=True)
+        assert ("piped words" in str(server.requests[-1]), "was not sent" in done.stderr) == (is_sent, not is_sent)
 
 
 def test_ask_without_a_model_names_the_settings(root):

@@ -60,6 +60,8 @@ async def export_aside(review: Review, to: str, out: Path, since: str | None, *,
 def _free_path(review: Review, out: Path) -> Path:
     real, workspace = Path(os.path.realpath(out)), review.manuscript.workspace
     with os_errors(_("Cannot write {name}", name=out.name)):
+        if not real.parent.is_dir():
+            raise InkstandError("not_found", _("There is no folder {path}. Nothing changed.", path=out.parent))
         taken = real.exists() and (not real.is_file() or real.stat().st_size > 0)
         if taken and review.history.items("export").get(ascii(str(real))) != (real.is_file() and file_hash(real)):
             raise InkstandError(
