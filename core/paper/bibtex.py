@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from inkstand.core.base.i18n import _
 from inkstand.core.base.text import BOM, with_lf
+from inkstand.core.paper.added_words import added, is_chinese
 from inkstand.core.paper.latex_prose import bibitems, plain_text, without_marks
 from inkstand.core.paper.tex import without_comments
 
@@ -176,9 +177,10 @@ class Library:
     def label(self, entry: Entry) -> Label:
         fields = self.fields(entry)
         names = [_surname(name) for name in _split(fields.get("author") or fields.get("editor") or "", "and") if name]
+        chinese = bool(names) and is_chinese(names[0])
         if len(names) > 2 or names[1:] == ["others"]:
-            return Label(f"{names[0]} et al.", plain_text(fields.get("year", "")))
-        return Label(" & ".join(names) or entry.key, plain_text(fields.get("year", "")))
+            return Label(added("{} et al.", chinese).format(names[0]), plain_text(fields.get("year", "")))
+        return Label(added(" & ", chinese).join(names) or entry.key, plain_text(fields.get("year", "")))
 
     def describe(self, entry: Entry) -> str:
         """A line for a list of references."""

@@ -14,7 +14,7 @@ from inkstand.core.paper.syntax import Syntax, syntax_of
 
 if TYPE_CHECKING:
     from inkstand.core.paper.images import Destination
-    from inkstand.core.paper.numbering import Numbered
+    from inkstand.core.paper.numbering import Numbering
     from inkstand.core.paper.tex import Macros
 
 
@@ -79,12 +79,19 @@ class Document:
         return macros_in(texts, self.main, small)
 
     @cached_property
-    def label_numbers(self) -> "dict[str, Numbered]":
+    def label_numbers(self) -> "Numbering":
         from inkstand.core.paper.numbering import label_numbers
 
         # A file that is read as part of the block that inputs it must not count twice.
         inlined = {block.id for name in self.macros.inputs for block in self.parts[name].blocks}
         return label_numbers((b.text for b in self.blocks if b.kind != "comment" and b.id not in inlined), self.macros)
+
+    @cached_property
+    def is_chinese(self) -> bool:
+        from inkstand.core.paper.added_words import is_chinese
+
+        prose = [block.text for block in self.blocks if block.kind in ("paragraph", "heading", "list", "quote")]
+        return is_chinese(" ".join(text[:400] for text in prose[:: len(prose) // 50 + 1]))
 
     @cached_property
     def destinations(self) -> "dict[str, Destination]":
@@ -105,7 +112,7 @@ class Document:
     def context(self) -> Hashable:
         """All that the look of a block takes from the others."""
         if self.is_latex:
-            return self.macros, frozenset(self.label_numbers.items())
+            return self.macros, frozenset(self.label_numbers.items()), self.is_chinese
         return any(block.kind == "definition" for block in self.blocks) and frozenset(self.destinations.items())
 
     def prose(self, kind: str, text: str) -> str:

@@ -5,7 +5,9 @@ import re
 import unicodedata
 from collections.abc import Callable
 from functools import cache, lru_cache
+from itertools import pairwise
 
+from inkstand.core.paper.added_words import added, is_chinese
 from inkstand.core.paper.latex import MATH_ENVIRONMENTS, heading_parts, run_in_text
 from inkstand.core.paper.tex import VERBATIM, Macros, argument, arguments_of, optional, without_comments
 
@@ -36,6 +38,8 @@ _DROPPED_ARGUMENTS = {
 _MARKDOWN_SIGNS = re.compile(r"([\\*_`\[\]<>#|@$^~])")
 _LABEL = re.compile(r"\\label\{[^{}]*\}")
 _DEEPEST = 40
+_SUBFLOAT = re.compile(r"\\begin\{sub(?:figure|table)\}(?:(?!\\(?:begin|end)\{sub).)*+", re.DOTALL)
+_CONTENT = re.compile(r"\\(?:includegraphics|plotone|begin\{(?:tabular|tikzpicture))")
 _CITED_ONCE = re.compile(r"(?:\s*\[[^\[\]]*\]){0,2}\s*\{[^{}]*\}")
 _CITED = re.compile(rf"(?:{_CITED_ONCE.pattern})+")
 _NAMED_SIGNS = (
@@ -118,14 +122,44 @@ def _remarks(source: str) -> str:
     return text if re.search(r"\w \w", text) else ""
 
 
-def _figure(source: str, macros: Macros) -> str:
+def _float(whole: Callable[[str], str]) -> Callable[[str, Macros], str]:
+    """One float can hold several figures or tables, each with a caption of its own."""
+
+    def convert(source: str, macros: Macros) -> str:
+        source = re.sub(r"\\captionof(\*?)\s*\{\w+\}", r"\\caption\1", source)
+        if not (cuts := _cuts_between_captions(source)):
+            return whole(source)
+        parts = (source[start:end] for start, end in pairwise([0, *cuts, len(source)]))
+        return "\n\n".join((_table if _is_a_table(part) else _figure)(part) for part in parts)
+
+    return convert
+
+
+def _is_a_table(source: str) -> bool:
+    return "\\begin{tabular" in source and "\\includegraphics" not in source
+
+
+def _cuts_between_captions(source: str) -> list[int]:
+    outer = _SUBFLOAT.sub(lambda found: "\\plotone".ljust(len(found[0])), source)
+    captions, cuts = list(arguments_of(r"caption(?!\*)", outer)), []
+    stand_below = bool(captions and _CONTENT.search(outer, 0, captions[0][0]))
+    for (_start, end), (following, _end) in pairwise(captions):
+        content = _CONTENT.search(outer, end, following)
+        if (box := outer.find("\\end{minipage}", end, following)) >= 0:
+            cuts.append(box)
+        elif content:
+            cuts.append(content.start() if stand_below else outer.rfind("\\caption", end, following))
+    return cuts
+
+
+def _figure(source: str) -> str:
     paths = [path.strip().replace(" ", "%20") for path in _texts_of("includegraphics|plotone", source)] or [""]
     return "\n\n".join(
         [*(f"![]({path})" for path in paths[:-1]), f"![{_captions(source)}]({paths[-1]})", _remarks(source)]
     ).strip()
 
 
-def _table(source: str, macros: Macros) -> str:
+def _table(source: str) -> str:
     grid = re.search(r"\\begin\{(tabular[x*]?|longtable|deluxetable\*?)\}", source)
     caption = _captions(source)
     if grid is None:
@@ -184,7 +218,7 @@ def _environment(source: str, macros: Macros) -> str:
         at = argument(body, at)[1]
     if own and re.search(rf"\\(?:begin\{{)?(?:{MATH_ENVIRONMENTS})(?![A-Za-z])", own.body):
         return _math(body[at:], macros)
-    title = "" if name in ("center", "centering", "quote", "quotation") else f"**{name.capitalize()}.** "
+    title = "" if name in ("center", "centering", "quote", "quotation") else _lead(f"{name.capitalize()}.", body)
     return "> " + title + _inline(body[at:])
 
 
@@ -197,13 +231,19 @@ def _algorithm(source: str, macros: Macros) -> str:
         _inline(keyword.sub(lambda found: f"\\textbf{{{found[1].lower()}}} " if found[1] else "", step))
         for step in steps
     ]
-    return "\n".join([f"**Algorithm.** {_captions(source)}", "", *(f"{n}. {line}" for n, line in enumerate(lines, 1))])
+    title = _lead("Algorithm.", caption := _captions(source)) + caption
+    return "\n".join([title, "", *(f"{n}. {line}" for n, line in enumerate(lines, 1))])
+
+
+def _lead(words: str, text: str) -> str:
+    """In the language of the `text` that it leads, since a Chinese paper often has an English abstract too."""
+    return f"**{added(words, is_chinese(text))}** "
 
 
 _BLOCKS: dict[str, Callable[[str, Macros], str]] = {
     "math": _math,
-    "figure": _figure,
-    "table": _table,
+    "figure": _float(_figure),
+    "table": _float(_table),
     "list": _list,
     "bibliography": _bibliography,
     "quote": _environment,
@@ -280,7 +320,7 @@ def _command(name: str, source: str, at: int, depth: int) -> tuple[str, int]:
     if name in ("textsuperscript", "textsubscript"):
         return "<{0}>{1}</{0}>".format(name[4:7], text), at
     if name == "keywords":
-        return f"**Keywords:** {text}", at
+        return _lead("Keywords:", text) + text, at
     if name == "texorpdfstring":
         return text, argument(source, at)[1]
     if name in ("input", "include"):

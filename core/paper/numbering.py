@@ -27,11 +27,22 @@ class Numbered(NamedTuple):
     number: str
 
 
-def label_numbers(texts: Iterable[str], macros: Macros) -> dict[str, Numbered]:
-    counting = _Counting(macros)
-    for text in texts:
-        for command in _commands(text, macros) if "\\" in text else ():
+Numbering = dict[str | tuple[str, int], Numbered]
+"""By label. Since a caption need have none, also by its block's text and its place among the captions there."""
+
+
+def label_numbers(texts: Iterable[str], macros: Macros) -> Numbering:
+    counting, seen = _Counting(macros), set[tuple[str, int]]()
+    for text in (text for text in texts if "\\" in text):
+        for command in _commands(text, macros):
             counting.take(*command)
+        for at, numbered in enumerate(counting.captions):
+            if numbered and (text, at) not in seen:
+                counting.labels[text, at] = numbered
+            else:
+                counting.labels.pop((text, at), None)
+            seen.add((text, at))
+        counting.captions.clear()
     return counting.labels
 
 
@@ -69,7 +80,8 @@ class _Scope:
 
 class _Counting:
     def __init__(self, macros: Macros) -> None:
-        self.labels: dict[str, Numbered] = {}
+        self.labels: Numbering = {}
+        self.captions: list[Numbered | None] = []
         self._macros = macros
         self._counts: Counter[str] = Counter()
         self._within = {"subsection": "section", "subsubsection": "subsection"}
@@ -102,10 +114,12 @@ class _Counting:
             scope.current = self._step(name)
         elif name == "captionof":
             scope.current = self._step(first)
+            self.captions.append(scope.current)
         elif name.endswith("caption"):
             around = (each.name for each in self._scopes[:-6:-1] if "sub" in each.name or _FLOAT.fullmatch(each.name))
             kind = _FLOAT.fullmatch(next(around, ""))
             scope.current = self._step(kind[1]) if kind else None
+            self.captions += [scope.current] if kind else []
         else:
             self._set_up(name, first, second)
 

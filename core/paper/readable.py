@@ -3,6 +3,7 @@
 import re
 from typing import TYPE_CHECKING
 
+from inkstand.core.paper.added_words import added
 from inkstand.core.paper.document import Document
 from inkstand.core.paper.spans import CROSS_REFERENCE_KEY, EVERY_KIND, KEY, replace_spans
 
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
     from inkstand.core.paper.numbering import Numbered
 
 _KEY = re.compile(rf"(?P<quiet>-?){KEY}")
+_CAPTION = re.compile(r"(?:(?<=^!\[)(?!\])|(?<=\|\n\n)(?!\||!\[)).+", re.MULTILINE)
 _REFERENCE = re.compile(r"\\(eq|auto|[cC])?ref\*?\{([^{}]*)\}")
 
 
@@ -21,8 +23,11 @@ def readable(document: Document, kind: str, text: str, library: "Library | None"
         from inkstand.core.paper.images import with_paths_in_place
 
         prose = with_paths_in_place(prose, document.destinations)
-    elif document.is_latex and ("ref{" in prose or "\\label{" in prose):
-        prose = _with_numbers(kind, prose, document.label_numbers)
+    elif document.is_latex:
+        if kind == "heading" and "\\begin{abstract}" in text:
+            prose = prose.replace("# Abstract", added("# Abstract", document.is_chinese), 1)
+        prose = _with_caption_numbers(prose, text, document) if kind in ("figure", "table") else prose
+        prose = _with_numbers(prose, document) if "ref{" in prose or "\\label{" in prose else prose
     return prose if kind == "front_matter" else with_labels(prose, library)
 
 
@@ -39,22 +44,40 @@ def with_labels(prose: str, library: "Library | None") -> str:
     return replace_spans(prose, EVERY_KIND, lambda span: cited(span.text) if span.kind == "citation" else span.text)
 
 
-def _with_numbers(kind: str, prose: str, numbers: "dict[str, Numbered]") -> str:
+def _with_caption_numbers(prose: str, text: str, document: Document) -> str:
+    numbers, count = document.label_numbers, len(_CAPTION.findall(prose))
+    in_order = [numbers.get((text, at)) for at in range(count + 1)]
+    places = iter(in_order if all(in_order[:count]) and not in_order[count] else ())
+
+    def numbered(caption: re.Match[str]) -> str:
+        # A proposal's text is in no document yet, so only its label tells.
+        own = _labelled_in(caption[0], document)
+        target = next(places, own[0] if len(own) == 1 else None)
+        return f"**{_named(target, document)}.** {caption[0]}" if target else caption[0]
+
+    return _CAPTION.sub(numbered, prose)
+
+
+def _labelled_in(prose: str, document: Document) -> "list[Numbered]":
+    found = map(document.label_numbers.get, re.findall(r"\\label\{([^{}]*)\}", prose))
+    return list(dict.fromkeys(filter(None, found)))
+
+
+def _with_numbers(prose: str, document: Document) -> str:
+    numbers = document.label_numbers
+
     def referred(source: str) -> str:
         found = _REFERENCE.fullmatch(source)
         targets = [numbers.get(label.strip()) for label in found[2].split(",")] if found else [None]
         if not found or None in targets:
             return source
-        text = ", ".join(each.number if found[1] in (None, "eq") else _named(each) for each in targets if each)
+        bare = found[1] in (None, "eq")
+        text = ", ".join(each.number if bare else _named(each, document) for each in targets if each)
         return f"<cite>({text})</cite>" if found[1] == "eq" else f"<cite>{text}</cite>"
 
-    own = list(dict.fromkeys(numbers[label] for label in re.findall(r"\\label\{([^{}]*)\}", prose) if label in numbers))
-    if own and prose.endswith("\n$$"):
+    if prose.endswith("\n$$") and (own := _labelled_in(prose, document)):
         groups = {each.number[:-1] for each in own if each.number[-1].islower()}  # As 4 is of 4a.
         prose = f"{prose[:-3]} \\qquad ({', '.join(each.number for each in own if each.number not in groups)})\n$$"
-    elif len(own) == 1 and kind in ("figure", "table"):
-        start = r"(?<=!\[)(?!\])" if kind == "figure" else r"(?<=\|\n\n)"
-        prose = re.sub(start, f"**{_named(own[0])}.** ", prose, count=1)
     return replace_spans(
         prose,
         ("code", "math", "reference"),
@@ -62,10 +85,10 @@ def _with_numbers(kind: str, prose: str, numbers: "dict[str, Numbered]") -> str:
     )
 
 
-def _named(target: "Numbered") -> str:
-    """Not translated: it becomes part of the paper, whose language is not the interface's."""
+def _named(target: "Numbered", document: Document) -> str:
     has_a_name = target.counter in ("figure", "table", "equation", "algorithm", "chapter")
-    return f"{target.counter.capitalize() if has_a_name else 'Section'} {target.number}"
+    name = target.counter.capitalize() if has_a_name else "Section"
+    return added(name + " {}", document.is_chinese).format(target.number)
 
 
 def _labelled(citation: str, library: "Library") -> str:

@@ -17,6 +17,7 @@ from docx.shared import Inches, Pt
 from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.i18n import _
 from inkstand.core.base.text import visible
+from inkstand.core.paper.added_words import added
 from inkstand.core.paper.export.exporter import Job
 from inkstand.core.paper.export.layout import Change, Item, Tracked, formula_of, lay_out
 from inkstand.core.paper.export.omml import equation
@@ -80,7 +81,8 @@ class _Writer:
             paragraph = runs[0]._parent
             first, last = paragraph.add_run(), paragraph.add_run()
             paragraph._p.insert(int(paragraph._p.pPr is not None), first._r)
-            self.document.add_comment([first, last], _xml_safe(note.with_quote), author="Author")
+            author = added("Author", self._job.after.is_chinese)
+            self.document.add_comment([first, last], _xml_safe(note.with_quote), author=author)
 
     def _number(self, paragraph: Any, item: Item) -> None:
         """Each numbered list has a counter of its own."""
@@ -105,7 +107,7 @@ class _Writer:
 
     def _run(self, paragraph: Any, tracked: Tracked, display: bool) -> Any:
         (text, styles), run = tracked.span, paragraph.add_run()
-        # Pandoc can neither accept nor reject a tracked equation, so a formula that changes is given as source.
+        # Pandoc 2 drops a tracked equation, accepted or rejected, so a formula that changes is given as source.
         if (
             "math" in styles
             and tracked.change == "same"

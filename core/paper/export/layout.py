@@ -11,6 +11,7 @@ from markdown_it.tree import SyntaxTreeNode
 from inkstand.core.base.diff import hunks, token_spans
 from inkstand.core.base.i18n import _
 from inkstand.core.base.text import visible
+from inkstand.core.paper.added_words import added
 from inkstand.core.paper.blocks import Block
 from inkstand.core.paper.compare import pairs
 from inkstand.core.paper.document import Document
@@ -77,7 +78,8 @@ def lay_out(job: Job) -> Iterator[Item]:
         entries = (library.get(key) for key in references.survey(document, library).cited)
         lines = sorted({visible(library.describe(entry)) for entry in entries if entry and entry.kind != "bibitem"})
         titled = any(re.match(r"(?i)references|bibliography|参考文献", heading.title) for heading in document.outline)
-        title = [Paragraph("heading 1", (Span("References"),))] if lines and not titled else []
+        words = Span(added("References", document.is_chinese))
+        title = [Paragraph("heading 1", (words,))] if lines and not titled else []
         lists.append([*title, *(Paragraph("reference", (Span(line),)) for line in lines)])
     yield from _tracked(*lists, by_word=False)
 
