@@ -1,5 +1,6 @@
 """Every action of the workbench: listed for help, found by name in the palette, and run from anywhere."""
 
+import re
 from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING
 
@@ -126,7 +127,9 @@ class Palette(Picker[Action]):
         if self._asked != self._input.value:
             self._asked = self._input.value
             words = self._asked.casefold().split()
-            self._found.rows = [row for row in self._rows if all(word in _words_of(row[0]) for word in words)]
+            rows = [row for row in self._rows if all(word in _words_of(row[0]) for word in words)]
+            starts = [re.compile(rf"(?<![a-z]){re.escape(word)}") for word in words]
+            self._found.rows = sorted(rows, key=lambda row: not all(each.search(_words_of(row[0])) for each in starts))
             self._found.go_to(0)
             self._found.redraw()
 

@@ -11,7 +11,7 @@ from inkstand.app.commands.completion import pass_names, proposal_ids
 from inkstand.app.commands.context import common_options, json_option, run, say, say_json, warn
 from inkstand.app.commands.place import locate, workspace_root
 from inkstand.core.base.caller import PERSON
-from inkstand.core.base.i18n import _, clause
+from inkstand.core.base.i18n import _
 
 if TYPE_CHECKING:
     from inkstand.core.agent.passes import PassState
@@ -148,8 +148,8 @@ def run_pass(file: Path, instruction: str, section: str | None) -> None:
             click.echo("\r\x1b[K" if sys.stderr.isatty() else "", nl=False, err=True)
 
     state = run(root, job)
-    for block_id, why in state.skips.items():
-        warn(_("{id} was skipped: {why}.", id=block_id, why=clause(why)))
+    for line in state.why_skipped:
+        warn(line)
     say(state.summary)
 
 

@@ -10,7 +10,7 @@ from inkstand.core.agent.rewrite import Rewriter
 from inkstand.core.agent.scheduler import Scheduler
 from inkstand.core.base.diff import words
 from inkstand.core.base.errors import InkstandError
-from inkstand.core.base.i18n import _, ngettext
+from inkstand.core.base.i18n import _, clause, ngettext
 from inkstand.core.base.text import with_lf
 from inkstand.core.paper.blocks import Block
 from inkstand.core.paper.document import Document
@@ -53,6 +53,10 @@ class PassState:
         minutes = round(self.seconds_left / 60)
         left = ngettext("{count} minute", "{count} minutes", minutes) if minutes else _("under a minute")
         return _("{done}/{total}, {left} left", done=self.done, total=self.total, left=left)
+
+    @property
+    def why_skipped(self) -> list[str]:
+        return [_("{id} was skipped: {why}.", id=block_id, why=clause(why)) for block_id, why in self.skips.items()]
 
     @property
     def summary(self) -> str:

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from inkstand.core.agent.rewrite import Rewritten
     from inkstand.core.paper.own_edit import OwnEdit
 
+_MOST_SKIPS_TOLD = 3
+
 
 class Decisions(TabWithViews):
     review: Review | None = None
@@ -160,7 +162,8 @@ class Decisions(TabWithViews):
                 state = await self.bench.passes.run(
                     review, *asked, lambda state: report(_("pass: {progress}", progress=state.progress))
                 )
-            self.notify(_("The pass is over: {summary}", summary=state.summary), timeout=30)
+            over = _("The pass is over: {summary}", summary=state.summary)
+            self.notify("\n".join([over, *state.why_skipped[:_MOST_SKIPS_TOLD]]), timeout=30)
 
     def action_export(self, text: str = "") -> None:
         from inkstand.screens.manuscript.exporting import ask_and_export
@@ -186,7 +189,12 @@ class Decisions(TabWithViews):
         text = _("Those with a flag or a conflict stay pending. Each acceptance can be undone on its own.")
         if await jobs.ask(self.app, confirmation(_("Accept all unflagged?"), text, yes)):
             count = len(review.accept_unflagged(unflagged))
-            self.say(ngettext("Accepted {count} proposal.", "Accepted {count} proposals.", count))
+            told = [ngettext("Accepted {count} proposal.", "Accepted {count} proposals.", count)]
+            if left := len(unflagged) - count:
+                told.append(
+                    ngettext("{count} now has a conflict or a flag.", "{count} now have conflicts or flags.", left)
+                )
+            self.say(" ".join(told))
 
     async def _rewrite(self, review: Review, block_ids: list[str]) -> None:
         from inkstand.screens.dialogs import Prompt

@@ -31,6 +31,13 @@ async def click(pilot, text):
     await pilot.click(offset=(line.index(text), y))
 
 
+async def test_the_palette_prefers_the_start_of_a_word(bench):
+    review = open_paper(bench)
+    async with running(bench, "paper.md") as pilot:
+        burst(pilot, "ctrl+p", *"lock", "enter")
+        await until(pilot, lambda: [*review.progress.locked] == ["b1"])
+
+
 async def test_the_palette_reaches_other_tabs_but_decides_nothing_unseen(bench):
     review = open_paper(bench)
     propose(review, swap("b3", "spring", "autumn"))
