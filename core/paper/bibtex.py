@@ -42,6 +42,8 @@ class BibFile:
     entries: list[Entry] = field(default_factory=list)
     strings: dict[str, str] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
+    unread: dict[str, str] = field(default_factory=dict)
+    """Its name and the reason, if it could not be read."""
 
 
 class Label(NamedTuple):
@@ -111,6 +113,7 @@ class Library:
 
     def __init__(self, files: Sequence[BibFile]) -> None:
         self.entries: dict[str, Entry] = {}
+        self.unread = {name: why for file in files for name, why in file.unread.items()}
         self._files = files
         self._strings = _BUILT_IN | {name: value for file in files for name, value in file.strings.items()}
         self._duplicates: list[str] = []

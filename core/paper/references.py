@@ -2,13 +2,12 @@
 
 import asyncio
 import json
-import os
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from inkstand.core.base.atomic import Signature, signature, write_atomic
 from inkstand.core.base.caller import Caller
@@ -19,11 +18,19 @@ from inkstand.core.paper.blocks import LINE_END
 from inkstand.core.paper.document import Document
 from inkstand.core.paper.history import BibWrite
 from inkstand.core.paper.manuscript import Manuscript
+from inkstand.core.paper.project import (
+    CSL_SUFFIXES,
+    MAX_BIB_BYTES,
+    bibliographies_named,
+    csl_keys,
+    keys_in_yaml,
+    out_of_reach,
+    settings_of,
+)
 
 if TYPE_CHECKING:
     from inkstand.core.paper.bibtex import BibFile, Entry, Library
 
-_MAX_BYTES = 50_000_000
 NEEDS_NO_ENTRY = re.compile(r"(?:doi|arxiv|pmid|pmcid|pubmed|pmc|isbn|url|https?|wikidata|tag|raw):|\*$", re.IGNORECASE)
 """Manubot resolves these by itself."""
 
@@ -37,12 +44,20 @@ class Survey:
     """Keys that stand in the text without their @ or \\cite."""
 
 
+class _Declared(NamedTuple):
+    named: dict[str, Path]
+    files: list[str]
+    """Those of `named` that can be bound."""
+    lists: tuple[str, ...]
+    """Its own `thebibliography` lists."""
+
+
 class References:
     def __init__(self, manuscript: Manuscript) -> None:
         self._manuscript = manuscript
         self._history = manuscript.history
         self._workspace = manuscript.workspace
-        self._declared: tuple[Document | None, list[str], tuple[str, ...]] = (None, [], ())
+        self._declared: tuple[Document | None, object, _Declared] = (None, [], _Declared({}, [], ()))
         self._loading: tuple[object, asyncio.Future[Library]] | None = None
         self._loaded: tuple[object, Library] | None = None
 
@@ -50,7 +65,12 @@ class References:
     def bound(self) -> list[str]:
         """What the person or a model has set, or else what the manuscript itself names."""
         chosen = self._history.items("bound").get("files")
-        return self._from_text()[0] if chosen is None else list(chosen)
+        return self._from_text().files if chosen is None else list(chosen)
+
+    @property
+    def has_source(self) -> bool:
+        """Whether any bibliography is bound, named or written out, of use or not."""
+        return bool(self.bound or any(self._from_text()) or self._beside_library()[0])
 
     @property
     def loaded(self) -> "Library | None":
@@ -84,20 +104,20 @@ class References:
                 raise InkstandError(
                     "invalid_argument", _("{name} is not a .bib file. Nothing changed.", name=path.name)
                 )
-            read_text(path, _MAX_BYTES)
+            read_text(path, MAX_BIB_BYTES)
         with self._manuscript.updating():
             self._history.put("bound", {"files": list(dict.fromkeys(map(self._workspace.name_of, paths))) or None})
         return self.bound
 
     def record_guarded(self) -> None:
         """Stored, so that the write guard need not open the manuscript."""
-        self._history.set("bibliographies", json.dumps(sorted({*self.bound, *self._from_text()[0]})))
+        self._history.set("bibliographies", json.dumps(sorted({*self.bound, *self._from_text().files})))
 
     def refuse_unknown(self, keys: Iterable[str]) -> None:
         wanted = [key for key in keys if not NEEDS_NO_ENTRY.match(key)]
-        if not wanted or not (self._from_text()[1] or any((self._workspace.root / n).is_file() for n in self.bound)):
+        if not wanted or not (self._from_text().lists or any((self._workspace.root / n).is_file() for n in self.bound)):
             return
-        if unknown := [key for key in wanted if self.library().get(key) is None]:
+        if unknown := self._lacking(wanted, self.library()):
             message = _(
                 "The bibliography has no {keys}. Nothing changed. Find the right key with paper_bib_list.",
                 keys=", ".join(unknown),
@@ -105,17 +125,13 @@ class References:
             raise InkstandError("unknown_citation", message)
 
     def problems(self, library: "Library") -> list[str]:
-        named = (name for name in _named_in(self._manuscript.document) if "\0" not in name)
-        root, folder = self._workspace.root, self._manuscript.folder
-        unread = [
-            n
-            for n in named
-            if not (n.lower().endswith(".bib") and Path(os.path.realpath(folder / n)).is_relative_to(root))
-        ]
-        return [
-            *(_("{name} is not read: only .bib files inside the workspace are.", name=n) for n in unread),
-            *library.problems,
-        ]
+        return [*self.unread(library), *library.problems]
+
+    def unread(self, library: "Library") -> list[str]:
+        """For each bibliography that gives no keys at all, why."""
+        absent = {path for path in self._from_text().named.values() if not signature(path)}
+        failed = (why for name, why in library.unread.items() if self._workspace.root / name not in absent)
+        return [*self._beside_library()[1], *failed]
 
     def survey(self, document: Document, library: "Library") -> Survey:
         cited: dict[str, list[str]] = {}
@@ -126,7 +142,7 @@ class References:
                 for found, names in ((cited, keys), (bare, words & library.entries.keys())):
                     for name in names:
                         found.setdefault(name, []).append(block.id)
-        missing = [key for key in cited if library.get(key) is None and not NEEDS_NO_ENTRY.match(key)]
+        missing = self._lacking(cited, library)
         return Survey(cited, missing, dict(sorted(bare.items())))
 
     def entry(self, key: str) -> "Entry":
@@ -167,7 +183,7 @@ class References:
     def add(self, caller: Caller, file: str, raw: str) -> "Entry":
         with self._manuscript.updating():
             path, entry = self.bound_file(file, caller), self.check_new(raw)
-            seen, text = signature(path), read_text(path, _MAX_BYTES)
+            seen, text = signature(path), read_text(path, MAX_BIB_BYTES)
             lead = "\n" * max(0, 2 - (len(tail := with_lf(text[-4:])) - len(tail.rstrip("\n")))) if text.strip() else ""
             self._splice(path, seen, text, len(text), "", f"{lead}{entry.raw}\n", entry.key)
         return self.entry(entry.key)
@@ -176,7 +192,7 @@ class References:
         with self._manuscript.updating():
             old = self.replaceable(key, expected_hash)
             path = self.bound_file(self._workspace.root / old.file, caller)
-            seen, text = signature(path), read_text(path, _MAX_BYTES)
+            seen, text = signature(path), read_text(path, MAX_BIB_BYTES)
             self._splice(path, seen, text, old.start, old.raw, self.check_new(raw, old).raw, old.key)
         return self.entry(key)
 
@@ -196,7 +212,7 @@ class References:
                 raise InkstandError("nothing_to_undo", _("No write to a bibliography is left to undo."))
             number, (name, start, old, new) = last
             path = self._workspace.resolve(self._workspace.root / name)
-            seen, text = signature(path), read_text(path, _MAX_BYTES)
+            seen, text = signature(path), read_text(path, MAX_BIB_BYTES)
             if not text.startswith(new, start) and text.count(new) != 1:
                 raise InkstandError("stale", _("That entry in {name} has changed since, so it stays.", name=name))
             start = start if text.startswith(new, start) else text.index(new)
@@ -227,45 +243,38 @@ class References:
 
     def _key(self) -> tuple[tuple[tuple[str, Path, Signature | None], ...], tuple[str, ...]]:
         paths = ((name, self._workspace.root / name) for name in self.bound)
-        return tuple((name, path, signature(path)) for name, path in paths), self._from_text()[1]
+        return tuple((name, path, signature(path)) for name, path in paths), self._from_text().lists
 
-    def _from_text(self) -> tuple[list[str], tuple[str, ...]]:
-        """The files that the manuscript names, and its own `thebibliography` lists."""
-        document = self._manuscript.document
-        if self._declared[0] is not document:
-            paths = (
-                Path(os.path.realpath(self._manuscript.folder / name))
-                for name in _named_in(document)
-                if "\0" not in name and name.lower().endswith(".bib")
-            )
-            inside = [self._workspace.name_of(path) for path in paths if path.is_relative_to(self._workspace.root)]
-            lists = [block.text for block in document.blocks if block.kind == "bibliography"]
-            self._declared = (
-                document,
-                list(dict.fromkeys(inside)),
-                tuple(map(document.macros.expand, lists)) if lists else (),
-            )
-        return self._declared[1:]
+    def _lacking(self, keys: Iterable[str], library: "Library") -> list[str]:
+        others = self._beside_library()[0]
+        return [key for key in keys if not (library.get(key) or key in others or NEEDS_NO_ENTRY.match(key))]
 
+    def _beside_library(self) -> tuple[set[str], list[str]]:
+        """The keys that CSL gives, in files or in the front matter, and why any named file is of no use."""
+        fronts = (block.text for block in self._manuscript.document.blocks if block.kind == "front_matter")
+        keys = {key for front in fronts for key in keys_in_yaml(with_lf(front).partition("\nreferences:")[2])}
+        reasons = []
+        for name, path in self._from_text().named.items():
+            if reason := out_of_reach(name, path, self._workspace.root):
+                reasons.append(reason)
+            elif path.suffix.lower() in CSL_SUFFIXES:
+                try:
+                    keys |= csl_keys(path, signature(path))
+                except InkstandError as error:
+                    reasons.append(error.message)
+            elif not name.lower().endswith(".bib"):
+                reasons.append(_("{name} is not read. Save it as .bib, or as CSL .json or .yaml.", name=name))
+        return keys, reasons
 
-def _named_in(document: Document) -> list[str]:
-    if document.is_latex:
-        from inkstand.core.paper.tex import arguments_of, without_comments
-
-        texts = [
-            without_comments(with_lf(b.text))
-            for b in document.blocks
-            if "\\bibliography" in b.text or "\\addbib" in b.text
-        ]
-        lists = (text[start:end] for text in texts for start, end in arguments_of("bibliography|addbibresource", text))
-        names = (name.strip() for names in lists for name in names.split(","))
-        return [name if name.lower().endswith(".bib") else f"{name}.bib" for name in names]
-    from inkstand.core.paper.front_matter import read_front_matter
-
-    fronts = (
-        part.blocks[0] for part in document.parts.values() if part.blocks and part.blocks[0].kind == "front_matter"
-    )
-    return [name for front in fronts for name in read_front_matter(with_lf(front.text)).bibliographies if name]
+    def _from_text(self) -> _Declared:
+        document, settings = self._manuscript.document, settings_of(self._manuscript)
+        if self._declared[0] is not document or self._declared[1] != settings:
+            named, root = bibliographies_named(self._manuscript, settings), self._workspace.root
+            paths = (path for name, path in named.items() if name.lower().endswith(".bib"))
+            inside = dict.fromkeys(self._workspace.name_of(path) for path in paths if path.is_relative_to(root))
+            lists = tuple(document.macros.expand(b.text) for b in document.blocks if b.kind == "bibliography")
+            self._declared = document, settings, _Declared(named, list(inside), lists)
+        return self._declared[2]
 
 
 def _bib_file(name: str, path: Path, seen: Signature | None) -> "BibFile":
@@ -282,9 +291,9 @@ def _read_bib(name: str, path: Path) -> "BibFile":
     from inkstand.core.paper.bibtex import BibFile, parse_bib
 
     try:
-        return parse_bib(read_text(path, _MAX_BYTES), name)
+        return parse_bib(read_text(path, MAX_BIB_BYTES), name)
     except InkstandError as error:
-        return BibFile(problems=[error.message])
+        return BibFile(unread={name: error.message})
 
 
 def _library(files: Iterable[tuple[str, Path, Signature | None]], lists: Iterable[str]) -> "Library":

@@ -1,5 +1,6 @@
 """What verifying a manuscript finds, with places that an editor can jump to."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,7 +9,9 @@ from inkstand.core.base.text import one_line, with_lf
 from inkstand.core.paper.cross_references import find_cross_references, targets
 from inkstand.core.paper.document import Document
 from inkstand.core.paper.numbers import Check
+from inkstand.core.paper.project import out_of_reach, real_path
 from inkstand.core.paper.review import Review
+from inkstand.core.paper.sources import with_inputs
 
 
 def place_of(document: Document, block_id: str, offset: int = 0) -> str:
@@ -57,20 +60,57 @@ def check_text(review: Review, check: Check) -> str:
 
 
 def reference_faults(review: Review) -> Iterator[str]:
-    """Citations that the bibliography lacks, and cross-references that resolve to nothing."""
-    document, references = review.manuscript.document, review.references
-
-    def place(block_id: str, words: str) -> str:
-        return place_of(document, block_id, max(with_lf(document.block(block_id).text).find(words), 0))
-
-    library = references.library()
-    if references.bound or library.entries:
-        survey = references.survey(document, library)
-        for key in survey.missing:
-            yield _("{place}: the bibliography has no {key}", place=place(survey.cited[key][0], key), key=key)
+    """Missing citations, cross-references to nothing, and whatever kept either from being checked."""
+    document = review.manuscript.document
+    yield from _unread_inputs(review)
+    yield from _citation_faults(review, document)
     prose = [(block, document.prose(block.kind, block.text)) for block in document.blocks]
     known = targets((block.kind, text) for block, text in prose)
     for block, text in prose:
         found = () if block.kind in ("code", "comment", "latex", "bibliography") else find_cross_references(text)
         for reference in dict.fromkeys(each.text for each in found if each.target and each.target not in known):
-            yield _("{place}: {reference} refers to nothing", place=place(block.id, reference), reference=reference)
+            yield _(
+                "{place}: {reference} refers to nothing",
+                place=_place(document, block.id, reference),
+                reference=reference,
+            )
+
+
+def _place(document: Document, block_id: str, words: str) -> str:
+    return place_of(document, block_id, max(with_lf(document.block(block_id).text).find(words), 0))
+
+
+def _unread_inputs(review: Review) -> Iterator[str]:
+    """Only text counts: not a drawing, what TeX may skip, or a preamble's input, which may come with TeX."""
+    document, root = review.manuscript.document, review.manuscript.workspace.root
+
+    def body_of(name: str) -> str | None:
+        if name not in document.parts:
+            return None
+        live = "\n".join(block.text for block in document.parts[name].blocks if block.kind != "comment")
+        return re.sub(r"\\IfFileExists.*(?:\n.+)*", "", with_lf(live).rpartition("\\begin{document}")[2])
+
+    for name in with_inputs(document.main, body_of)[1] if document.is_latex else ():
+        if name.endswith(".tex") and (why := out_of_reach(name, real_path(root, name), root)):
+            yield f"{document.main}: {why}"
+
+
+def _citation_faults(review: Review, document: Document) -> Iterator[str]:
+    references, library = review.references, review.references.library()
+    survey = references.survey(document, library)
+    places = {key: _place(document, survey.cited[key][0], key) for key in survey.missing}
+    if not places:
+        return
+    first, keys = places[survey.missing[0]], one_line(", ".join(places), 200)
+    if unread := references.unread(library):
+        yield _("{place}: {keys} could not be looked up. {why}", place=first, keys=keys, why=" ".join(unread))
+    elif references.has_source:
+        yield from (_("{place}: the bibliography has no {key}", place=at, key=key) for key, at in places.items())
+    else:
+        yield _(
+            "{place}: {keys} could not be looked up, as no bibliography is named. Name one in the manuscript; if a "
+            "project file in a folder above does, give that folder as --workspace. An @ that cites nothing is "
+            "written \\@.",
+            place=first,
+            keys=keys,
+        )

@@ -1,0 +1,84 @@
+"""`paper verify` neither passes what it has not checked nor fails a valid paper."""
+
+import pytest
+
+from inkstand.core.paper.verification import reference_faults
+from support.papers import inkstand, open_files, propose, refused, swap
+
+BIB = "@misc{a, title = {A}}\n"
+CITES = "See [@a; @no].\n"
+TEX = "\\documentclass{article}\n%s\n\\begin{document}\n%s\n\n\\end{document}\n"
+
+
+def naming(name, text=CITES):
+    return f"---\nbibliography: {name}\n---\n\n{text}"
+
+
+def faults(bench, files):
+    """Of the first file."""
+    return list(reference_faults(open_files(bench, files, next(iter(files)))))
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"p.md": naming("r.json"), "r.json": '\ufeff[{"id": "a"}, {"id": 7}]'},
+        {"p.md": naming("r.yaml"), "r.yaml": "---\r\nreferences:\r\n- type: book\r\n  id: 'a'\r\n...\r\n"},
+        {"p.md": f"---\nauthor:\n- id: no\nreferences:\n- {{id: a, title: A}}\n---\n\n{CITES}"},
+        {"p.qmd": CITES, "_quarto.yml": "\ufeffproject:\r\n  type: book\r\nbibliography: r.bib", "r.bib": BIB},
+        {"ch/p.qmd": CITES, "_quarto.yml": "---\nbibliography: [r.bib]\n", "r.bib": BIB},
+        {"ch/p.qmd": naming("e.bib"), "ch/e.bib": "", "ch/_metadata.yml": "bibliography: ../r.bib", "r.bib": BIB},
+        {"1.Rmd": CITES, "index.Rmd": naming("r.bib", "Preface"), "_bookdown.yml": "", "r.bib": BIB},
+        {"1.Rmd": CITES, "index.Rmd": naming("r.bib\nsite: bookdown::bookdown_site"), "r.bib": BIB},
+        {"p.tex": TEX % ("\\def\\lib{r}", "\\cite{a,no}\n\n\\bibliography{\\lib}"), "r.bib": BIB},
+    ],
+)
+def test_citations_are_checked_wherever_their_bibliography_is_named(bench, files):
+    [fault] = faults(bench, files)
+    assert fault.endswith(": the bibliography has no no")
+
+
+@pytest.mark.parametrize(
+    ("files", "words"),
+    [
+        ({"p.md": naming("typo.bib")}, "p.md:5: a, no could not be looked up. typo.bib does not exist. Correct"),
+        ({"p.md": naming("[r.bib, typo.bib]"), "r.bib": BIB}, ": no could not be looked up. typo.bib does not"),
+        ({"p.md": naming("../r.bib")}, "../r.bib is outside the workspace, so it is not read. Give --workspace"),
+        ({"p.md": naming("r.ris"), "r.ris": ""}, "r.ris is not read. Save it as .bib"),
+        ({"p.md": naming("r.json"), "r.json": '[{"id": "a"'}, "r.json is not CSL JSON"),
+        ({"p.md": naming("r.bib"), "r.bib/x": ""}, "r.bib is not a regular file"),
+        ({"p.md": CITES, "r.bib": BIB}, "p.md:1: a, no could not be looked up, as no bibliography is named"),
+        ({"p.Rmd": CITES, "index.Rmd": naming("r.bib"), "r.bib": BIB}, "no bibliography is named"),
+        ({"p.tex": TEX % ("", "\\cite{a}")}, "no bibliography is named"),
+        ({"p.tex": TEX % ("\\input{epsf}", "\\input{one}")}, "p.tex: one.tex does not exist"),
+        ({"p.tex": TEX % ("", "\\include{../one}")}, "../one.tex is outside the workspace"),
+    ],
+)
+def test_what_could_not_be_checked_is_a_fault_that_says_why(bench, files, words):
+    [fault] = faults(bench, files)
+    assert words in fault
+
+
+def test_a_bibliography_that_no_citation_needs_is_no_fault(bench):
+    body = "\\cite{a} \\input{plot.tikz}\n\n\\IfFileExists{x}{\\input{x}}{}\n\n\\bibliography{IEEEabrv,r}"
+    assert faults(bench, {"p.tex": TEX % ("", body), "r.bib": BIB}) == []
+
+
+def test_a_project_file_is_followed_but_never_out_of_the_workspace(bench, root, tmp_path_factory):
+    review = open_files(bench, {"p.qmd": "Text.\n", "r.bib": BIB, "r.json": '[{"id": "b"}]'}, "p.qmd")
+    (outside := tmp_path_factory.mktemp("outside") / "q.yml").write_text("bibliography: [r.bib, r.json]")
+    (root / "_quarto.yml").symlink_to(outside)
+    assert review.references.bound == []
+    outside.replace(root / "_quarto.yml")
+    assert propose(review, swap("b1", "Text", "Text [@a; @b]")).id == "P1"
+    with refused("unknown_citation"):
+        propose(review, swap("b1", "Text", "Text [@c]"))
+
+
+def test_a_shared_library_is_read_once_the_workspace_holds_it(root):
+    (root / "ms").mkdir()
+    (root / "ms/p.md").write_text(naming("../r.bib", "See [@a].\n"))
+    (root / "r.bib").write_text(BIB)
+    alone = inkstand(root / "ms", "paper", "verify", "p.md")
+    assert (alone.returncode, "--workspace" in alone.stdout) == (1, True)
+    assert inkstand(root / "ms", "paper", "verify", "p.md", "--workspace", "..").returncode == 0
