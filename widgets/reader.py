@@ -209,7 +209,7 @@ class Reader(ReviewView):
         if self.shows_source:
             lines = wrap(source_runs(text, inks, latex=self.document.is_latex), width)
         elif not self.document.is_latex:
-            lines = typeset(block.kind, self._prose(block.kind, text), width, inks)
+            lines = typeset(block.kind, text if block.kind == "comment" else self._prose(block.kind, text), width, inks)
         elif block.kind in ("latex", "comment"):
             more = text.count("\n")
             opening = next((line for line in text.split("\n") if line.strip("% \t") and not line.startswith("%")), text)

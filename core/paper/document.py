@@ -101,6 +101,12 @@ class Document:
         return destinations(self.blocks)
 
     @cached_property
+    def chunk_defaults(self) -> str:
+        from inkstand.core.paper.switched_off import chunk_defaults
+
+        return chunk_defaults(self.blocks)
+
+    @cached_property
     def referable(self) -> tuple[Block, ...]:
         """The blocks that a cross-reference can lead to."""
         from inkstand.core.paper.cross_references import labels
@@ -116,9 +122,11 @@ class Document:
         return any(block.kind == "definition" for block in self.blocks) and frozenset(self.destinations.items())
 
     def prose(self, kind: str, text: str) -> str:
-        """A block's text as Markdown, which is what is typeset, scanned and exported."""
+        """A block's text as Markdown, which is what is typeset, scanned and exported. Comments are left out."""
         if not self.is_latex:
-            return with_lf(text)
+            from inkstand.core.paper.markdown import without_comments
+
+            return with_lf(text) if kind == "code" else without_comments(with_lf(text))
         from inkstand.core.paper.latex_prose import to_markdown
 
         return to_markdown(kind, with_lf(text), self.macros)

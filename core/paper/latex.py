@@ -1,22 +1,16 @@
 """Finds the blocks of a LaTeX file. Blocks come back without ids."""
 
 import re
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
+from itertools import accumulate
 
 from inkstand.core.base.text import BOM, with_lf
 from inkstand.core.paper.blocks import Part, from_lines
-from inkstand.core.paper.tex import (
-    LITERAL,
-    SWITCHED_OFF,
-    VERBATIM,
-    argument,
-    arguments_of,
-    group_end,
-    optional,
-    without_comments,
-)
+from inkstand.core.paper.switched_off import LITERAL, VERBATIM, in_latex, masked
+from inkstand.core.paper.tex import argument, arguments_of, group_end, optional, without_comments
 
 NAME = "latex"
 RUN_TOGETHER = frozenset({"latex", "comment", "front_matter"})
@@ -37,7 +31,7 @@ _TRANSPARENT = re.compile(
 )
 _LEVELS = {"part": 1, "chapter": 1, "section": 2, "subsection": 3, "subsubsection": 4, "paragraph": 5}
 _TOKEN = re.compile(
-    rf"{LITERAL}|(?P<off>{SWITCHED_OFF})|%[^\n]*"
+    rf"{LITERAL}"
     r"|\\(?P<edge>begin|end)\{(?P<name>[A-Za-z*]+)\}|(?P<display>\\\[|\\\]|\$\$)|\\[\s\S]|[{}]"
 )
 _HEADING = re.compile(rf"\s*\\({'|'.join(_LEVELS)})\*?(?![A-Za-z])\s*")
@@ -119,28 +113,25 @@ def _has_words(live: str) -> bool:
 
 def _imbalance(text: str) -> Counter[str]:
     counts: Counter[str] = Counter()
-    for token in _TOKEN.finditer(text := with_lf(text)):
+    for token in _TOKEN.finditer(masked(text := with_lf(text))):
         if token["verbatim"]:
             counts["verbatim"] += "\\end{" not in token[0]
         elif token["edge"]:
             counts[token["name"]] += 1 if token["edge"] == "begin" else -1
         elif token[0] in ("{", "}", "\\[", "\\]"):
             counts[token[0].replace("}", "{").replace("]", "[")] += -1 if token[0][-1] in "}]" else 1
+    counts["off"] = masked(f"{text}\nx").endswith(" ")
     counts["$"] = len(re.findall(r"\$", re.sub(rf"{LITERAL}|\\[\s\S]", "", without_comments(text)))) % 2
     return counts
 
 
-def _reaches(text: str) -> dict[int, int]:
+def _reaches(live: str, line_at: Callable[[int], int]) -> dict[int, int]:
     """By line: the last line on which something opened there is closed. What never closes does not count."""
-    tokens: list[tuple[re.Match[str], int]] = []
-    line = counted = 0
-    for token in _TOKEN.finditer(text):
-        line, counted = line + text.count("\n", counted, token.start()), token.start()
-        tokens.append((token, line))
+    tokens = list(_TOKEN.finditer(live))
     reach: dict[int, int] = {}
     braces: list[int] = []
     closers: dict[int, int] = {}
-    for index, (token, _line) in enumerate(tokens):
+    for index, token in enumerate(tokens):
         if token[0] == "{":
             braces.append(index)
         elif token[0] == "}" and braces:
@@ -148,10 +139,10 @@ def _reaches(text: str) -> dict[int, int]:
     opened: dict[str, list[int]] = {}
     index = 0
     while index < len(tokens):
-        token, first = tokens[index]
+        token, first = tokens[index], line_at(tokens[index].start())
         # Inside braces, a lone \begin is part of some definition.
         index = closers.get(index, index)
-        last = tokens[index][1] + (token[0].count("\n") if token["verbatim"] or token["off"] else 0)
+        last = line_at(tokens[index].end() - 1)
         name = token["name"] or (token["display"] or "").replace("]", "[")
         if name and not _TRANSPARENT.fullmatch(name):
             stack = opened.setdefault(name, [])
@@ -165,8 +156,12 @@ def _reaches(text: str) -> dict[int, int]:
 
 
 def _statements(text: str, lines: list[str]) -> Iterator[Statement]:
-    reach = _reaches(text)
-    in_preamble, ended, first = False, False, 0
+    starts = [0, *accumulate(len(line) + 1 for line in lines)]
+    line_at, live_text = partial(bisect_right, starts[1:]), masked(text)
+    reach = _reaches(live_text, line_at)
+    for _start, end, cause in in_latex(text):
+        reach[line_at(cause)] = max(reach.get(line_at(cause), 0), line_at(end))
+    in_preamble, first = False, 0
     while first < len(lines):
         last = at = first
         while at <= last:
@@ -174,10 +169,9 @@ def _statements(text: str, lines: list[str]) -> Iterator[Statement]:
         while last > first and not lines[last].strip(" \t"):
             last -= 1
         if lines[first].strip(" \t"):
-            live = without_comments("\n".join(lines[first : last + 1]))
+            live = live_text[starts[first] : starts[last + 1] - 1]
             in_preamble = in_preamble or live.lstrip().startswith("\\documentclass")
-            yield "comment" if ended else _kind(live, in_preamble), first, last
-            ended = ended or live.rstrip().endswith("\\end{document}")
+            yield _kind(live, in_preamble), first, last
             in_preamble = in_preamble and "\\begin{document}" not in live
         first = last + 1
 

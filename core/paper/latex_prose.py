@@ -9,7 +9,8 @@ from itertools import pairwise
 
 from inkstand.core.paper.added_words import added, is_chinese
 from inkstand.core.paper.latex import MATH_ENVIRONMENTS, heading_parts, run_in_text
-from inkstand.core.paper.tex import VERBATIM, Macros, argument, arguments_of, optional, without_comments
+from inkstand.core.paper.switched_off import VERBATIM
+from inkstand.core.paper.tex import Macros, argument, arguments_of, optional, without_comments
 
 _TOKEN = re.compile(
     rf"(?P<math>\$\$.+?\$\$|\$(?:\\.|[^$\\])+\$|\\\((?:\\[^()]|[^\\])++\\\)|\\\[(?:\\[^\[\]]|[^\\])++\\\]"
@@ -28,7 +29,7 @@ _SPACES = {" ": " ", "\n": " ", ",": " ", ";": " ", "\\": " ", "and": ", ", "qua
 _SILENT = re.compile(
     r"[-/@!]|xspace|noindent|centering|raggedright|protect|relax|hfill|vfill|(?:clear|new)page|maketitle|(?:small|med|big)skip"
     r"|tiny|small|[lL]arge|LARGE|[hH]uge|(?:script|footnote|normal)size|(?:sf|tt|rm)(?:family)?|sc(?:shape)?|normalfont"
-    r"|(?:top|mid|bottom)rule|hline|tableline|end(?:first)?head|end(?:last)?foot|appendix|fa[A-Z]\w+"
+    r"|(?:top|mid|bottom)rule|hline|tableline|end(?:first)?head|end(?:last)?foot|appendix|iftrue|fi|fa[A-Z]\w+"
 )
 _DROPPED_ARGUMENTS = {
     **dict.fromkeys(("hspace", "vspace", "color", "textcolor", "index", "altaffilmark", "inst", "cline"), 1),
@@ -53,10 +54,10 @@ _SIGNS = dict(pair.split(":") for pair in _NAMED_SIGNS.split())
 @lru_cache(maxsize=32768)
 def to_markdown(kind: str, text: str, macros: Macros) -> str:
     """With no `kind`, the text is part of a line. What only sets things up stays as it is, in a fence."""
-    if kind in ("latex", "comment") or (kind == "code" and "\\begin{algorithm" not in text):
-        inside = re.search(rf"\\begin\{{(?:{VERBATIM})\*?\}}[^\n]*\n(.*?)\s*\\end\{{", text, re.DOTALL)
-        return _fenced(inside[1] if kind == "code" and inside else text)
     live = without_comments(text)
+    if kind in ("latex", "comment") or (kind == "code" and "\\begin{algorithm" not in live):
+        inside = re.search(rf"\\begin\{{(?:{VERBATIM})\*?\}}[^\n]*\n(.*?)\s*\\end\{{", live, re.DOTALL)
+        return _fenced(inside[1] if kind == "code" and inside else live)
     if kind == "front_matter":
         return _title_page(live, macros)
     if kind == "heading":

@@ -11,7 +11,7 @@ from mdit_py_plugins.footnote import footnote_plugin
 
 from inkstand.core.base.text import BOM, with_lf
 from inkstand.core.paper.blocks import LINE_END, PROSE_KINDS, Part, from_lines
-from inkstand.core.paper.spans import CODE, WITHIN_PARAGRAPH
+from inkstand.core.paper.spans import CODE, WITHIN_PARAGRAPH, Span, find_spans
 
 NAME = "markdown"
 RUN_TOGETHER = frozenset({"list"})
@@ -33,6 +33,7 @@ _FRONT_MATTER = re.compile(
     r"(?:[ \t]*\n)*+(?P<fence>---)[ \t]*\n(?=[#{]|[^\n]*:)(?:.*\n)*?(?:---|\.\.\.)[ \t]*$", re.MULTILINE
 )
 _FENCE = re.compile(r" {0,3}(`{3,}(?!.*`)|~{3,})")
+_NO_TABLE = re.compile(rf"{_FENCE.pattern}| *<!--")
 _DIV = re.compile(r" {0,3}:{3,}+[ \t]*+(\S?)")
 _ENVIRONMENT = re.compile(r"\\(begin|end)\{([A-Za-z]+\*?)\}")
 _MATH_ENVIRONMENT = re.compile(r" *\\begin\{(?:equation|align|gather|multline|eqnarray|flalign|displaymath)")
@@ -44,6 +45,7 @@ _DISPLAY_MATH = re.compile(
 _AFTER_MATH = re.compile(r"[ \t.,;]*+(?:\{[^{}\n]*\}|\(\\?#[^()\n]*\))?[ \t]*$", re.MULTILINE)
 _DASH_DIVIDER = re.compile(r"^(?=.*\|)(?=.*[—–])[ \t|:—–-]+$", re.MULTILINE)
 _COLUMN_RULE = re.compile(r" {0,3}(?:-{3,}+(?: +-{2,}+)+ *|\+[-=:]++(?:\+[-=:]++)*\+ *)$")
+_OPEN_COMMENT = re.compile(r"<!--(?<!^<!--)(?!.*?(?:-->|<!--))", re.MULTILINE)
 _INLINE_R = re.compile(r"^`r [^`\n]*\n[^`]*`[ \t]*$", re.MULTILINE)
 _ATX = re.compile(r" {0,3}(#{1,6})(?:[ \t]+(.*))?$")
 _AFTER_TITLE = re.compile(r"(?:^|[ \t])#+$|\{[#.\-][^{}]*\}$")
@@ -63,8 +65,23 @@ def swallows(before: str, after: str) -> bool:
     return _is_open(after) and not _is_open(before)
 
 
+def without_comments(text: str) -> str:
+    """One that stands between spaces takes the second with it."""
+    live, at = "", 0
+    for _kind, start, end, _text in _comments(text):
+        live += text[at:start]
+        at = end + (text.startswith(" ", end) and not live[-1:].strip())
+    return live + text[at:]
+
+
+def _comments(text: str) -> Iterator[Span]:
+    spans = find_spans(text, ("comment", "code")) if "<!--" in text else ()
+    return (span for span in spans if span.kind == "comment")
+
+
 @lru_cache(maxsize=16384)
 def heading_parts(text: str) -> tuple[int, str]:
+    text = without_comments(text)
     lines = LINE_END.split(text)
     if len(lines) == 1 and (atx := _ATX.match(text)):
         level, title = len(atx[1]), atx[2] or ""
@@ -136,6 +153,15 @@ class _Layout:
             lines[number] = re.sub(r"[^ \t>].*", "x", lines[number])
         return with_plain_dividers("\n".join(lines))
 
+    def commented_lines(self) -> set[int]:
+        """Those that a comment runs on to. For pandoc, one that opens inside a line goes on past blank lines too."""
+        lines: set[int] = set()
+        line = counted = 0
+        for _kind, start, _end, comment in _comments(self._text) if _OPEN_COMMENT.search(self._text) else ():
+            line, counted = line + self._text.count("\n", counted, start), start
+            lines.update(range(line + 1, line + 1 + comment.count("\n")) if comment.endswith("-->") else ())
+        return lines
+
     def _find_math(self) -> None:
         text, line, counted = self._text, 0, 0
         for start, end in _paragraphs_with(text, ("$$", "\\[", "<!--")):
@@ -179,7 +205,7 @@ class _Layout:
         for number, line in enumerate([*self.lines, ""]):
             if not line.strip(" \t"):
                 top = self.lines[first : min(first + 2, number)]
-                if number - first > 1 and any(map(_COLUMN_RULE.match, top)) and not _FENCE.match(top[0]):
+                if number - first > 1 and any(map(_COLUMN_RULE.match, top)) and not _NO_TABLE.match(top[0]):
                     self.extents.setdefault(first, ("table", number - 1))
                 first = number + 1
 
@@ -232,7 +258,8 @@ def _cover(layout: _Layout) -> Iterator[tuple[str, int, int]]:
     tokens: list[Token] = []
     _parser().block.parse(layout.for_commonmark, _parser(), {"extents": layout.extents}, tokens)
     starts = [(_KINDS.get(token.type, token.type), token.map[0]) for token in tokens if not token.level and token.map]
-    lines = layout.lines
+    lines, commented = layout.lines, layout.commented_lines()
+    starts = [start for start in starts if start[1] not in commented]
     first_text = next((number for number, line in enumerate(lines) if line.strip(" \t")), None)
     if first_text is None:
         return
@@ -247,8 +274,9 @@ def _cover(layout: _Layout) -> Iterator[tuple[str, int, int]]:
 
 def _refined(kind: str, lines: list[str], first: int, last: int) -> str:
     opening = lines[first].lstrip()
-    if kind == "html" and opening.startswith("<!--") and lines[last].rstrip().endswith("-->"):
-        return "comment"
+    if kind != "code" and opening.startswith("<!--"):
+        live = without_comments("\n".join(lines[first : last + 1])).lstrip()
+        return "html" if live.startswith("<") else "paragraph" if live else "comment"
     if kind == "paragraph" and opening.startswith("!["):
         text = "\n".join(lines[first : last + 1])
         return "figure" if text.count("![") == 1 and FIGURE.fullmatch(text) else kind

@@ -8,7 +8,8 @@ from string import ascii_lowercase, ascii_uppercase
 from typing import NamedTuple
 
 from inkstand.core.base.text import with_lf
-from inkstand.core.paper.tex import LITERAL, Macros, definitions, without_comments
+from inkstand.core.paper.switched_off import LITERAL
+from inkstand.core.paper.tex import Macros, definitions, without_comments
 
 _SECTIONS = ("chapter", "section", "subsection", "subsubsection")
 _COUNTED = ("figure", "table", "equation", "algorithm")

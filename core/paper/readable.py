@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from inkstand.core.paper.added_words import added
 from inkstand.core.paper.document import Document
 from inkstand.core.paper.spans import CROSS_REFERENCE_KEY, EVERY_KIND, KEY, replace_spans
+from inkstand.core.paper.switched_off import is_hidden_chunk
 
 if TYPE_CHECKING:
     from inkstand.core.paper.bibtex import Library
@@ -29,6 +30,14 @@ def readable(document: Document, kind: str, text: str, library: "Library | None"
         prose = _with_caption_numbers(prose, text, document) if kind in ("figure", "table") else prose
         prose = _with_numbers(prose, document) if "ref{" in prose or "\\label{" in prose else prose
     return prose if kind == "front_matter" else with_labels(prose, library)
+
+
+def without_hidden_chunks(document: Document, prose: str) -> str:
+    """The author reads and edits such code, but it is no part of the paper that others get."""
+    if "```" not in prose or document.is_latex:
+        return prose
+    defaults = document.chunk_defaults
+    return replace_spans(prose, ("code",), lambda span: "" if is_hidden_chunk(span.text, defaults) else span.text)
 
 
 def with_labels(prose: str, library: "Library | None") -> str:

@@ -6,6 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from inkstand.core.base.text import CJK
+from inkstand.core.paper.switched_off import BRACES, HTML_COMMENT, masked
 
 WITHIN_PARAGRAPH = r"(?:[^\n]|\n(?![ \t\r]*\n))"
 CODE = r"(?<!`)(?P<ticks>`++)(?:[^`\n]++|\n(?![ \t\r]*\n)|(?!(?P=ticks)(?!`))`++)*+(?P=ticks)(?!`)"
@@ -18,11 +19,10 @@ CROSS_REFERENCE_KEY = re.compile(
     r"(?:fig|tbl|tab|eq|eqn|sec|lst|thm|lem|cor|prp|cnj|def|exm|exr|suppfig|supptbl)[-:]", re.IGNORECASE
 )
 
-_BRACES = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}"
 _BRACKETS = r"\[(?:[^\[\]]|\[[^\[\]]*+\])*+\]"
 _TARGET = r"\((?:[^()]|\([^()]*+\))*+\)"
 _PATTERNS = {
-    "comment": r"<!--(?:(?!<!--)[\s\S])*?-->",
+    "comment": HTML_COMMENT,
     "code": rf"^[ \t]*(?P<fence>```++|~~~++)[^`\n]*\n[\s\S]*?(?:^[ \t]*(?P=fence)|\Z)|{CODE}",
     "math": (
         rf"\$\$(?:(?!\$\$){WITHIN_PARAGRAPH})++\$\$"
@@ -31,7 +31,7 @@ _PATTERNS = {
         r"|\\begin\{(?P<environment>\w+\*?)\}(?:(?!\\(?:begin|end)\{(?P=environment)\})[\s\S])*+\\end\{[^{}]*\}"
     ),
     "reference": r"\\@ref\([^()\s]*\)|\(\\#[^()\s]*\)|\\(?:auto|eq|page|name|[cC])?ref\*?\{[^{}]*\}",
-    "macro": rf"\\[A-Za-z]++\*?(?:\[[^\[\]]*\](?=[\[{{])|{_BRACES})*+",
+    "macro": rf"\\[A-Za-z]++\*?(?:\[[^\[\]]*\](?=[\[{{])|{BRACES})*+",
     "escape": r"\\[^A-Za-z\s]",
     "template": r"\{\{[^{}]*\}\}|\{%[^{}]*%\}",
     "attributes": r"\{(?: *+(?:[#.=][\w:.-]++|-|[\w-]++=(?:\"[^\"{}]*\"|[^\s{}\"]++)))++ *\}",
@@ -47,14 +47,14 @@ _PATTERNS = {
 }
 # In LaTeX a backtick is a quotation mark and an @ is a letter, while a comment keeps its line break.
 _LATEX_PATTERNS = {
-    "comment": r"%[^\n]*\n?[ \t]*",
+    "comment": r"\0++\n?[ \t]*",
     "code": r"\\(?:verb\*?|lstinline)(?P<mark>[^\sA-Za-z{\[]).*?(?P=mark)",
     "math": (
         r"\$\$[^$]++\$\$|\$(?:\\.|[^$\\])++\$|\\\((?:(?!\\[()])[\s\S])*+\\\)|\\\[(?:(?!\\[\[\]])[\s\S])*+\\\]"
         r"|\\begin\{(?!itemize|enumerate|description|quot)(?P<environment>\w+\*?)\}"
         r"(?:(?!\\(?:begin|end)\{(?P=environment)\})[\s\S])*+\\end\{[^{}]*\}"
     ),
-    "citation": rf"\\[A-Za-z]*[cC]ite[A-Za-z]*\*?(?:\[[^\[\]]*\]){{0,2}}{_BRACES}",
+    "citation": rf"\\[A-Za-z]*[cC]ite[A-Za-z]*\*?(?:\[[^\[\]]*\]){{0,2}}{BRACES}",
     "reference": _PATTERNS["reference"],
     "macro": _PATTERNS["macro"] + r"(?:\\(?= ))?",
     "escape": r"\\[^A-Za-z\s]",
@@ -80,9 +80,9 @@ def _scanner(kinds: frozenset[str], latex: bool = False) -> re.Pattern[str]:
 
 def find_spans(text: str, kinds: Collection[str] = EVERY_KIND, *, latex: bool = False) -> Iterator[Span]:
     """Outermost spans of these kinds, in order."""
-    for match in _scanner(frozenset({*kinds, "escape"}), latex).finditer(text):
+    for match in _scanner(frozenset({*kinds, "escape"}), latex).finditer(masked(text, "\0") if latex else text):
         if match.lastgroup in kinds:
-            yield Span(str(match.lastgroup), match.start(), match.end(), match[0])
+            yield Span(str(match.lastgroup), match.start(), match.end(), text[match.start() : match.end()])
 
 
 def replace_spans(text: str, kinds: Collection[str], new: Callable[[Span], str], *, latex: bool = False) -> str:

@@ -8,18 +8,11 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from inkstand.core.base.text import with_lf
+from inkstand.core.paper.switched_off import LITERAL, in_latex, masked
 
-VERBATIM = "verbatim|Verbatim|lstlisting|minted|comment"
-LITERAL = (
-    rf"\\begin\{{(?P<verbatim>{VERBATIM})\*?\}}[\s\S]*?(?:\\end\{{(?P=verbatim)\*?\}}|\Z)"
-    r"|\\(?:verb\*?|lstinline)(?P<mark>[^\sA-Za-z{\[]).*?(?P=mark)|\\(?:url|href)\{[^{}\n]*\}"
-)
-"""Where `%` and braces mean nothing."""
-SWITCHED_OFF = r"\\iffalse\b(?:(?!\\(?:if[a-z]+|else|fi)\b)[\s\S])*+\\fi\b"
-
-_COMMENT = re.compile(rf"{LITERAL}|(?P<comment>%[^\n]*(?:\n[ \t]*+(?!\n))?|{SWITCHED_OFF})|\\[\s\S]")
+_COMMENT = re.compile(r"\0++(?:\n[ \t]*+(?!\n))?")
 _INPUT = re.compile(
-    rf"{LITERAL}|%[^\n]*|{SWITCHED_OFF}|\\(?P<command>input|include|subfile|import\{{(?P<folder>[^{{}}]*)\}})(?![A-Za-z])"
+    rf"{LITERAL}|\\(?P<command>input|include|subfile|import\{{(?P<folder>[^{{}}]*)\}})(?![A-Za-z])"
     r"\s*(?:\{(?P<braced>[^{}#\\]+)\}|(?P<bare>[\w./-]+))|\\[\s\S]"
 )
 _BRACE = re.compile(r"\\[\s\S]|[{}\[\]]")
@@ -80,8 +73,8 @@ class Macros:
 
 
 def without_comments(text: str) -> str:
-    """A comment takes its line break with it, as in TeX."""
-    return _COMMENT.sub(lambda found: "" if found["comment"] else found[0], text) if "%" in text else text
+    """Less all that is switched off. A comment takes its line break with it, as in TeX."""
+    return _COMMENT.sub(lambda found: "" if text[found.start()] == "%" else found[0].lstrip("\0"), masked(text, "\0"))
 
 
 def group_end(text: str, start: int) -> int:
@@ -126,7 +119,7 @@ def input_candidates(text: str, main: str) -> list[tuple[str, ...]]:
     """For each `\\input` or `\\include`, the names that it may mean. TeX looks beside the main file."""
     if "\\in" not in text and "\\subfile" not in text and "\\import" not in text:
         return []
-    return [_candidates(found, main) for found in _INPUT.finditer(with_lf(text)) if found["command"]]
+    return [_candidates(found, main) for found in _INPUT.finditer(masked(with_lf(text))) if found["command"]]
 
 
 def with_inputs_in_place(text: str, main: str, read: Callable[[str], str | None]) -> str:
@@ -135,12 +128,19 @@ def with_inputs_in_place(text: str, main: str, read: Callable[[str], str | None]
     def substitute(found: re.Match[str]) -> str:
         texts = map(read, _candidates(found, main)) if found["command"] else ()
         if (inside := next((each for each in texts if each is not None), None)) is None:
-            return found[0]
+            return text[slice(*found.span())]
+        # In place, it would end the file that inputs it.
+        ends = (start for start, _end, _cause in in_latex(inside) if inside.startswith("\\endinput", start))
+        inside = inside[: next(ends, None)]
         if found["command"] == "subfile" and "\\begin{document}" in inside:
             inside = inside.partition("\\begin{document}")[2].partition("\\end{document}")[0]
         return f"\\clearpage\n{inside}\n\\clearpage" if found["command"] == "include" else inside
 
-    return _INPUT.sub(substitute, text)
+    parts, at = [], 0
+    for found in _INPUT.finditer(masked(text)):
+        parts += [text[at : found.start()], substitute(found)]
+        at = found.end()
+    return "".join([*parts, text[at:]])
 
 
 def _candidates(found: re.Match[str], main: str) -> tuple[str, ...]:
@@ -162,7 +162,7 @@ def definitions(source: str) -> Iterator[tuple[re.Match[str], str, int]]:
 @lru_cache(maxsize=8)
 def macros_in(texts: tuple[str, ...], main: str = "", inputs: tuple[tuple[str, str], ...] = ()) -> Macros:
     macros = Macros(main=main, inputs={name: without_comments(with_lf(text)) for name, text in inputs})
-    for found, body, _end in definitions(without_comments(with_lf("\n".join(texts)))):
+    for found, body, _end in definitions("\n".join(without_comments(with_lf(text)) for text in texts)):
         if found["environment"]:
             macros.environments[found["environment"]] = Macro(int(found["arguments"] or 0), None, body)
         elif not _KEPT.fullmatch(name := found["name"] or found["plain"]) and not re.search(

@@ -62,6 +62,7 @@ _COMMANDS = (
     "numberwithin{equation} frac left( right) sqrt sum text cmidrule documentclass{a} graphicspath{"
 )
 LATEX += [*(f"\\{name}" for name in _COMMANDS.split()), "{\\x\\x}", "#1"]
+LATEX += ["\\iftrue ", "\\else ", "\\ifx", "\\endinput", "\\begin{comment}", "\\end{comment}"]
 BIBTEX = [
     *_ANY,
     "@misc{a,",

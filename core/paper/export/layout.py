@@ -20,7 +20,7 @@ from inkstand.core.paper.front_matter import read_front_matter
 from inkstand.core.paper.inline import Span, parser, styled_spans
 from inkstand.core.paper.markdown import as_commonmark_table, heading_parts, parse
 from inkstand.core.paper.marks import Mark
-from inkstand.core.paper.readable import readable
+from inkstand.core.paper.readable import readable, without_hidden_chunks
 
 Change = Literal["same", "added", "removed"]
 Text = tuple[Span, ...]
@@ -63,7 +63,9 @@ def lay_out(job: Job) -> Iterator[Item]:
         if document.is_latex and document.file_of(block.id) in document.macros.inputs and _is_inline(document, block):
             return []
         prose = visible(readable(document, block.kind, block.text, library))
-        return list(_paragraphs(prose, job, at_start=block.kind == "front_matter"))
+        if (shown := without_hidden_chunks(document, prose)) != prose:
+            job.remark(_("Hidden code chunks were left out. No chunk is run, so their figures and tables are missing."))
+        return list(_paragraphs(shown, job, at_start=block.kind == "front_matter"))
 
     for how, old, new in pairs(job.before, job.after):
         sides = paragraphs(job.before, None if how == "moved here" else old), paragraphs(job.after, new)

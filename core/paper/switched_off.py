@@ -1,0 +1,91 @@
+"""What an author keeps in the source and out of the paper: comments, false branches, and code that is not echoed.
+
+`spans` gives the first two as the kind `comment`, and `Document.prose` leaves them out.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from inkstand.core.paper.blocks import Block
+
+HTML_COMMENT = r"<!--[\s\S]*?(?:-->|\Z)"
+
+VERBATIM = "verbatim|Verbatim|lstlisting|minted|comment"
+LITERAL = (
+    rf"\\begin\{{(?P<verbatim>{VERBATIM})\*?\}}[\s\S]*?(?:\\end\{{(?P=verbatim)\*?\}}|\Z)"
+    r"|\\(?:verb\*?|lstinline)(?P<mark>[^\sA-Za-z{\[]).*?(?P=mark)|\\(?:url|href)\{[^{}\n]*\}"
+)
+"""Where `%` and braces mean nothing."""
+BRACES = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}"
+
+_TOKEN = re.compile(
+    rf"%[^\n]*|\\[\\%]|{LITERAL}"
+    # These name a conditional without starting one.
+    r"|\\(?:newif|let\s*\\[A-Za-z@]+[\s=]*+|endcsname(?=\s*\\if(?:true|false)))\s*\\if[A-Za-z@]*|\\iffalse\}"
+    # One with two arguments, such as \ifthenelse, has no \fi.
+    rf"|\\(?P<word>if0(?=\s)|(?:iffalse|iftrue|else|fi|if(?!f\b)[A-Za-z@]*+(?!\s*{BRACES}(?:\s|%.*)*+\{{))(?![A-Za-z]))"
+    # In a definition or a conditional, these may never be reached.
+    r"|\\(?P<stop>end\{document\}|endinput(?![A-Za-z]))(?!(?:\s|%.*)*+(?:\}|\\(?:fi|else)\b))"
+)
+_CHUNK = re.compile(r"\s*`{3,}[ \t]*\{(?P<header>[A-Za-z].*)(?P<options>(?:\n[ \t>]*(?:#|//|--|%%)\|.*)*)")
+_OPTION = re.compile(r"(?<![\w.-])(echo|include) *[=:] *[\"']?(?P<on>(?:TRUE|T|[Tt]rue|fenced)\b)?")
+_DEFAULTS = re.compile(r"(?m)^[^#\n]*opts_chunk\$set\((?:[^()]|\([^()]*+\))*+")
+
+
+class Stretch(NamedTuple):
+    start: int
+    end: int
+    cause: int
+    """Where the source that switches it off begins, which for an `\\else` is its `\\iftrue`."""
+
+
+def in_latex(text: str) -> Iterator[Stretch]:
+    """What TeX does not read, in order. Of a conditional whose outcome is not written out, both branches count."""
+    conditionals: list[re.Match[str]] = []
+    start = depth = 0  # Of the branch that is being skipped, if `depth`.
+    for token in _TOKEN.finditer(text):
+        word = token["word"] or ""
+        if word.startswith("if"):
+            conditionals.append(token)
+            if not depth and word in ("iffalse", "if0"):
+                start, depth = token.start(), len(conditionals)
+        elif word and conditionals:
+            if depth == len(conditionals):
+                yield Stretch(start, token.end(), conditionals[-1].start())
+                depth = 0
+            elif not depth and (word, conditionals[-1]["word"]) == ("else", "iftrue"):
+                start, depth = token.start(), len(conditionals)
+            if word == "fi":
+                conditionals.pop()
+        elif not depth and token["stop"]:
+            yield Stretch(token.start() if token["stop"] == "endinput" else token.end(), len(text), token.start())
+            return
+        elif not depth and (token[0][0] == "%" or token["verbatim"] == "comment"):
+            yield Stretch(*token.span(), token.start())
+    if depth:
+        yield Stretch(start, len(text), conditionals[depth - 1].start())
+
+
+def masked(text: str, filler: str = " ") -> str:
+    """LaTeX with `filler` in place of each character that is switched off, so that offsets hold."""
+    parts, at = [], 0
+    for start, end, _cause in in_latex(text):
+        parts += [text[at:start], filler * (end - start)]
+        at = end
+    return "".join([*parts, text[at:]])
+
+
+def chunk_defaults(blocks: Iterable[Block]) -> str:
+    """Where a manuscript sets options for all its code chunks."""
+    return "\n".join(
+        block.text if block.kind == "front_matter" else "\n".join(_DEFAULTS.findall(block.text))
+        for block in blocks
+        if block.kind == "front_matter" or "opts_chunk" in block.text
+    )
+
+
+def is_hidden_chunk(code: str, defaults: str) -> bool:
+    """An option that takes running code to work out counts as off."""
+    chunk = _CHUNK.match(code)
+    return chunk is not None and not all(dict(_OPTION.findall(f"{defaults}\n{chunk[0]}")).values())
