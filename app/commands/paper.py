@@ -163,11 +163,11 @@ def verify(file: Path, fix: bool, as_json: bool) -> None:
     root, path = locate(file, manuscript=True)
 
     async def job(bench: "Workbench") -> int:
-        from inkstand.core.paper.verification import check_data, check_text, reference_faults
+        from inkstand.core.paper.verification import check_data, check_text, links_left_behind, reference_faults
 
         review = bench.papers.review(path)
         checks = await bench.checker.verify(review, PERSON, drafts=False)
-        others = list(reference_faults(review))
+        others = [*links_left_behind(review), *reference_faults(review)]
         faults = [*(check_text(review, check) for check in checks if check.status != "verified"), *others]
         verified = len(checks) + len(others) - len(faults)
         if as_json:

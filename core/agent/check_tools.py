@@ -26,7 +26,7 @@ def check_tools(papers: Papers, checker: "Callable[[], Checker]") -> list[Tool[A
         return Result(text, {"id": draft.id, "status": "draft", "block_id": arguments.block_id, "quote": draft.quote})
 
     async def verify(call: Call, arguments: InPaper) -> Result:
-        from inkstand.core.paper.verification import check_data, check_text
+        from inkstand.core.paper.verification import check_data, check_text, links_left_behind
 
         review = papers.review(arguments.path)
         checks = await checker().verify(review, call.caller)
@@ -34,7 +34,8 @@ def check_tools(papers: Papers, checker: "Callable[[], Checker]") -> list[Tool[A
             "checks": [check_data(review, check) for check in checks if not check.is_draft],
             "drafts": [check_data(review, check) for check in checks if check.is_draft],
         }
-        return Result("\n".join(check_text(review, check) for check in checks) or _("No number is linked."), data)
+        lines = [*(check_text(review, check) for check in checks), *links_left_behind(review)]
+        return Result("\n".join(lines) or _("No number is linked."), data)
 
     def is_open() -> bool:
         return papers.open_name is not None

@@ -2,16 +2,25 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
 from typing import Any
 
+from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.i18n import _
 from inkstand.core.base.text import one_line, with_lf
+from inkstand.core.base.workspace import CHECKS_SUFFIX
+from inkstand.core.paper.checks_file import ChecksFile
 from inkstand.core.paper.cross_references import find_cross_references, targets
 from inkstand.core.paper.document import Document
+from inkstand.core.paper.links import all_sentences, locate
 from inkstand.core.paper.numbers import Check
 from inkstand.core.paper.project import out_of_reach, real_path
 from inkstand.core.paper.review import Review
 from inkstand.core.paper.sources import with_inputs
+from inkstand.core.paper.syntax import is_manuscript
+
+_MOST_FILES = 50_000
 
 
 def place_of(document: Document, block_id: str, offset: int = 0) -> str:
@@ -57,6 +66,31 @@ def verdict(check: Check) -> str:
 def check_text(review: Review, check: Check) -> str:
     place = check_data(review, check)["place"] or review.numbers.file.path.name
     return f"{place}: {check.quote} {verdict(check)}" + (_(" (draft {id})", id=check.id) if check.is_draft else "")
+
+
+def links_left_behind(review: Review) -> list[str]:
+    """Checks files with links to this text that no file of their name owns, as after a rename.
+
+    Found by content, since CI has no records; never moved, since trust in a checks file goes by its name.
+    """
+    manuscript, workspace, document = review.manuscript, review.manuscript.workspace, review.manuscript.document
+    names, faults = list(islice(workspace.walk(), _MOST_FILES)), []
+    owned = {name.rpartition(".")[0] + CHECKS_SUFFIX for name in names if is_manuscript(name)}
+    own = workspace.name_of(manuscript.checks_path)
+    for name in (each for each in names if each.endswith(CHECKS_SUFFIX) and each not in owned and each != own):
+        with suppress(InkstandError):
+            links = ChecksFile(workspace.resolve(workspace.root / name)).peek().links
+            sentences = all_sentences(document)
+            if any(locate(link, sentences, document.is_latex, reworded=True) for link in links):
+                message = _(
+                    "{name}: its links fit {manuscript}, but were not checked. After a rename, move them to {own}. "
+                    "If they are a whole folder's, verify that folder.",
+                    name=name,
+                    manuscript=manuscript.name,
+                    own=own,
+                )
+                faults.append(message)
+    return faults
 
 
 def reference_faults(review: Review) -> Iterator[str]:

@@ -33,11 +33,15 @@ class Checking(Marking):
         self.reader.go_to_proposal(proposal)
 
     async def _verify(self) -> None:
+        from inkstand.core.paper.verification import links_left_behind
+
         assert self.review
         with self.working(_("verifying")):
             checks = await self.bench.checker.verify(self.review, PERSON)
         counts = Counter(check.status for check in checks if not check.is_draft)
         summary = joined(_("{count} {state}", count=count, state=word(status)) for status, count in counts.items())
+        for fault in links_left_behind(self.review):
+            self.notify(fault, severity="warning")
         if counts["wrong"]:
             self.say(_("{summary}. {key} proposes corrections.", summary=summary, key=self.key_for("paper.fix")))
         else:

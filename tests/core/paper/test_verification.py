@@ -2,8 +2,8 @@
 
 import pytest
 
-from inkstand.core.paper.verification import reference_faults
-from support.papers import inkstand, open_files, propose, refused, swap
+from inkstand.core.paper.verification import links_left_behind, reference_faults
+from support.papers import MODEL, inkstand, open_files, propose, refused, swap
 
 BIB = "@misc{a, title = {A}}\n"
 CITES = "See [@a; @no].\n"
@@ -82,3 +82,28 @@ def test_a_shared_library_is_read_once_the_workspace_holds_it(root):
     alone = inkstand(root / "ms", "paper", "verify", "p.md")
     assert (alone.returncode, "--workspace" in alone.stdout) == (1, True)
     assert inkstand(root / "ms", "paper", "verify", "p.md", "--workspace", "..").returncode == 0
+
+
+CHECKS = '[[check]]\nsentence = "We saw 7 cells."\nquote = "7"\nexpression = "7"\n'
+
+
+@pytest.mark.parametrize(
+    ("files", "is_fault"),
+    [
+        ({"new.md": "We saw 7 cells.", "old.checks.toml": CHECKS}, True),
+        ({"ms/old.tex": "We saw 8 live cells.", "old.checks.toml": CHECKS}, True),
+        ({"paper/new.md": "We saw 7 cells.", "paper/paper.checks.toml": CHECKS, "paper/new.checks.toml": ""}, True),
+        ({"v1.2.md": "We saw 7 cells.", "v1.2.checks.toml": CHECKS}, False),
+        ({"letter.md": "We saw 7 cells.", "old.checks.toml": CHECKS, "old.Rmd": ""}, False),
+        ({"other.md": "It took 3 days.", "old.checks.toml": CHECKS, "broken.checks.toml": "["}, False),
+    ],
+)
+def test_a_checks_file_left_behind_is_found_by_its_sentences(bench, files, is_fault):
+    assert bool(links_left_behind(open_files(bench, files, next(iter(files))))) == is_fault
+
+
+async def test_a_renamed_manuscript_does_not_pass_without_its_links(bench, root):
+    open_files(bench, {"final v2.md": "We saw 7 cells.\n", "paper.checks.toml": CHECKS}, "final v2.md")
+    result = inkstand(root, "paper", "verify", "final v2.md")
+    assert (result.returncode, "move them to final v2.checks.toml" in result.stdout) == (1, True)
+    assert (await bench.pipeline.call("paper_verify", {}, MODEL)).text == result.stdout.splitlines()[0]
