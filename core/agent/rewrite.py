@@ -240,7 +240,7 @@ def _kinds(syntax: Syntax, text: str) -> list[str]:
 
 def _comments(text: str, latex: bool) -> list[str]:
     """Checked again after wrapping, where a word could end up inside a comment."""
-    return sorted(span.text.strip() for span in find_spans(text, ("comment",), latex=latex))
+    return sorted(" ".join(span.text.split()) for span in find_spans(text, ("comment",), latex=latex))
 
 
 def _refuse_stump(old: str, new: str, instruction: str) -> None:

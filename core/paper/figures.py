@@ -19,6 +19,8 @@ from inkstand.core.paper.edits import Edit
 from inkstand.core.paper.images import Destination, find_images
 from inkstand.core.paper.manuscript import Manuscript
 from inkstand.core.paper.proposals import Assets
+from inkstand.core.paper.spans import blank_out
+from inkstand.core.paper.switched_off import masked
 
 ASSETS_FOLDER = "figures/review-assets"
 SUFFIXES = (".pdf", ".png", ".jpg", ".jpeg", ".svg", ".eps", ".gif", ".tif", ".tiff", ".webp", ".bmp")
@@ -137,8 +139,8 @@ class Figures:
         lists = (
             found[1]
             for b in document.blocks
-            if document.is_latex
-            for found in re.finditer(r"\\graphicspath\{((?:\s*\{[^{}]*\})+)", b.text)
+            if document.is_latex and "\\graphicspath" in b.text
+            for found in re.finditer(r"\\graphicspath\{((?:\s*\{[^{}]*\})+)", masked(with_lf(b.text)))
         )
         extra = [name for names in lists for name in re.findall(r"\{([^{}]*)\}", names)]
         return [self._manuscript.folder / name for name in ("", *extra)]
@@ -162,7 +164,7 @@ def _markdown_paths(text: str, document: Document) -> Iterator[tuple[Destination
     elif "![" in text:
         images = find_images(text, document.destinations)
         yield from ((found, image.end()) for image, found in images if not _ICON_SIZE.match(text, image.end()))
-    elif _BOLD_CAPTION.match(text) and (path := _PATH.search(text)):
+    elif _BOLD_CAPTION.match(text) and (path := _PATH.search(blank_out(text, ("comment",)))):
         yield _in_place(text, path.span(path.lastindex or 0))
 
 
@@ -170,7 +172,7 @@ def _latex_paths(text: str) -> Iterator[tuple[Destination, int]]:
     if "\\includegraphics" in text or "\\plotone" in text:
         from inkstand.core.paper.tex import arguments_of
 
-        live = re.sub(r"(?<!\\)%.*", lambda comment: " " * len(comment[0]), text)
+        live = masked(text)
         spans = arguments_of("includegraphics|plotone", live)
         yield from (_in_place(text, span) for span in spans if "#" not in live[slice(*span)])
 

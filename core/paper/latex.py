@@ -84,13 +84,13 @@ def heading_parts(text: str) -> tuple[int, str]:
 
 def prose_range(kind: str, text: str) -> tuple[int, int] | None:
     if kind in ("figure", "table"):
-        found = next(arguments_of("[a-z]*caption", text), None)
+        found = next(arguments_of("[a-z]*caption", masked(text)), None)
         # An author's own caption command may take other arguments first.
         while found and text.startswith("{", found[1] + 1):
             found = found[1] + 2, group_end(text, found[1] + 1) - 1
         return found
     if kind == "heading":
-        return next(arguments_of("|".join(_LEVELS), text), None)
+        return next(arguments_of("|".join(_LEVELS), masked(text)), None)
     return (len(text) - len(text.lstrip()), len(text)) if kind in ("paragraph", "list", "quote") else None
 
 

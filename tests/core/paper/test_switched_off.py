@@ -5,12 +5,17 @@ import zipfile
 
 import pytest
 
+from inkstand.core.base.text import with_lf
 from inkstand.core.paper import latex, markdown
 from inkstand.core.paper.document import Document
 from inkstand.core.paper.export.exporter import export
+from inkstand.core.paper.links import all_sentences
 from inkstand.core.paper.readable import readable, without_hidden_chunks
+from inkstand.core.paper.shield import shield
+from inkstand.core.paper.verification import reference_faults
 from support.fuzzing import assert_covers
-from support.papers import open_files, open_paper
+from support.model_server import rewrites
+from support.papers import on_disk, open_files, open_paper
 
 LATEX = [
     "YES \\iffalse NO \\fi YES % NO",
@@ -23,6 +28,7 @@ LATEX = [
     "YES\n\\begin{comment}\nNO\n\nNO\n\\end{comment}\nYES\n\n\\begin{comment}\nNO\n\\end{comment}",
     "\\begin{itemize}\n\\item YES\n\\iffalse\n\\item NO\n\\end{itemize}\n\\fi\n\\end{itemize}",
     "\\iffalse \\section{NO} \\fi\n\\section{YES}",
+    "\\begin{figure}\n% \\caption{NO}\n\\caption{YES}\n\\end{figure}",
     "% NO\n\\begin{tikzpicture}\n% NO\nYES\n\\end{tikzpicture}",
     "YES\n\\end{document}\nNO\n\n\\section{NO}",
     "YES \\end{document} NO\n\nNO",
@@ -49,6 +55,9 @@ def test_only_live_text_is_read(source, ending):
     prose = (readable(document, block.kind, block.text, None) for block in document.blocks if block.kind != "latex")
     shown = " ".join(without_hidden_chunks(document, text) for text in prose)
     assert re.findall(r"YES|NO|\b(?:fi|else|iftrue)\b", shown) == ["YES"] * source.count("YES")
+    for _id, kind, text, _gap in document.blocks:
+        sent = with_lf(text)[slice(*syntax.prose_range(kind, with_lf(text)) or (0, 0))]
+        assert "NO" not in shield(sent, latex=document.is_latex).text
 
 
 @pytest.mark.parametrize(("name", "sources"), [("a.tex", LATEX[:-2]), ("a.md", MARKDOWN[:-1])])
@@ -76,3 +85,34 @@ def test_an_input_ends_only_itself_and_one_that_is_switched_off_is_not_read(benc
     )
     export(review, "latex", root / "out")
     assert re.findall("First|Last|NO|endinput", (root / "out").read_text()) == ["First", "Last"]
+
+
+DEAD = "\\cite{gone} \\ref{old} \\label{dead} 12 mice \\includegraphics{old.png}"
+
+
+@pytest.mark.parametrize(
+    ("name", "off"),
+    [
+        ("a.tex", f" \\iffalse {DEAD} \\fi"),
+        ("a.tex", f"\n\n\\iffalse\n\\ifx ab\\fi\n\n{DEAD}\n\\fi"),
+        ("a.tex", f"\n\\begin{{comment}}\n{DEAD}\n\\end{{comment}}"),
+        ("a.tex", f"\n\\end{{document}}\n{DEAD}"),
+        ("a.tex", f"\n\n\\endinput\n\n{DEAD}"),
+        ("a.md", f" <!-- [@gone]\n\n@fig-old {DEAD} ![a](old.png) -->"),
+    ],
+)
+def test_checks_count_only_live_text(bench, name, off):
+    review = open_files(bench, {name: f"We saw 5 in \\ref{{dead}}.{off}\n", "r.bib": "@misc{a, title={A}}"}, name)
+    review.references.bind(["r.bib"])
+    document = review.manuscript.document
+    assert list(reference_faults(review)) == [f"{name}:1: \\ref{{dead}} refers to nothing"]
+    assert [number.text for sentence in all_sentences(document) for number in sentence.numbers] == ["5"]
+    assert review.figures.all(document) == []
+
+
+async def test_a_rewrite_keeps_what_it_was_not_sent(served, server):
+    review = open_paper(served, "We saw the frost \\iffalse NO and\nNO \\fi on the low plots\nat night.\n", "a.tex")
+    server.will(rewrites("We observed the frost [KEEP1]on the lower plots at night."))
+    review.accept((await served.rewriter.rewrite(review, "b1", "Polish.")).proposal.id)
+    words = "We observed the frost \\iffalse NO and NO \\fi on the lower plots at night."
+    assert " ".join(on_disk(review).split()) == words
