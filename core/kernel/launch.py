@@ -107,7 +107,7 @@ class Launcher:
         command = [str(interpreter.path), str(_WORKER / "__main__.py"), str(cloudpickle), str(catalogue_file() or "")]
         with os_errors(_("Cannot prepare the kernel's folders")):
             temp = self._temp.path
-            if plan.access != "read-only":
+            if plan.access != "read-only" and not self._sealed:
                 with suppress(OSError):
                     (self._workspace.root / OUTPUTS).mkdir()
             if plan.access and (backend := find_backend()[0]):

@@ -169,10 +169,10 @@ def test_doctor(demo, server):
     status, found = checks("--set", f"model.url={server.url}", "--set", "keymap.no.such=x")
     assert (status, found["settings"], found["model"]) == (1, "fault", "note")
     assert checks("--set", "model.max_steps=x") == (1, {"settings": "fault"})
-    assert not (demo / "outputs").exists()
     (demo / ".inkstand" / "review.db").write_text("damaged" * 100)
-    status, found = checks("--set", "model.file=absent.gguf")
-    assert (status, found["records"], found["model"]) == (1, "fault", "fault")
+    status, found = checks("--set", "model.file=absent.gguf", "--set", "kernel.sandbox=off")
+    assert (status, found["records"], found["model"], found["kernel"]) == (1, "fault", "fault", "ok")
+    assert not (demo / "outputs").exists()
 
 
 def test_help_is_never_cut_short():
