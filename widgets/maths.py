@@ -5,45 +5,24 @@ import unicodedata
 from collections import deque
 from functools import lru_cache
 
-_TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\s+|.", re.DOTALL)
+from inkstand.core.paper.tex_maths import ACCENTS, FRACTION, FUNCTION, LINES, SIZING, TOKEN, sign
+
+_TOKEN = re.compile(TOKEN, re.DOTALL)
 _WRAPPERS = re.compile(
-    r"\\(?:begin|end)\{(?:equation|align|aligned|gather|multline|eqnarray|split|displaymath|subequations)\*?\}"
-    r"|\\label\{[^{}]*\}|\(\\#[^()]*\)|\\nonumber|\\notag|\$\$\s*\{#[^{}]*\}|(?<!\\)\$|(?<!\\)\\[][()]"
+    rf"\\(?:begin|end)\{{(?:{LINES})\*?\}}"
+    r"|\\label\{[^{}]*\}|\(\\#[^()]*\)|\$\$\s*\{#[^{}]*\}|(?<!\\)\$|(?<!\\)\\[][()]"
 )
 SUPERSCRIPT = dict(
     zip("0123456789+-−=()abcdefghijklmnoprstuvwxyzT⊤′*", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻᵀᵀ′*", strict=True)
 ) | {"∘": "°"}
 # Unicode has a few more lowered letters, but common terminal fonts lack them.
 SUBSCRIPT = dict(zip("0123456789+-−=()ijruvx", "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎ᵢⱼᵣᵤᵥₓ", strict=True))
-_ACCENTS = {
-    "hat": "\u0302",
-    "widehat": "\u0302",
-    "bar": "\u0304",
-    "overline": "\u0304",
-    "tilde": "\u0303",
-    "dot": "\u0307",
-}
 _FONT = re.compile(
     r"intertext|math(?:bbb|bf|rm|sf|it|tt|cal|scr)|text(?:bf|rm|it|sf|tt)?|boldsymbol|bm|pmb|ensuremath|xspace|operatorname|mbox"
 )
 _LAYOUT = {"hspace": 1, "vspace": 1, "phantom": 1, "resizebox": 2, "setstackgap": 2, "fixTABwidth": 1}
 """Commands that only place things, and how many arguments go with them."""
-_SIZING = re.compile(r"left|right|[bB]igg?[lr]?|displaystyle|limits|rm|!")
-_SYMBOLS = {
-    "\\": "\n",
-    ",": " ",
-    ";": " ",
-    " ": " ",
-    "quad": "\u2003",
-    "qquad": "\u2003\u2003",
-    "|": "‖",
-    "mid": "|",
-    "top": "⊤",
-    "ne": "≠",
-    "gets": "←",
-    "det": "det",
-    "ddagger": "‡",
-}
+_SPACES = {"\\": "\n", ",": " ", ":": " ", ";": " ", " ": " "}
 _DEEPEST = 30
 _OPEN, _CLOSE = "\ue000", "\ue001"
 """Around a fraction or root, until its neighbours show whether it needs brackets."""
@@ -104,7 +83,7 @@ def _argument(tokens: deque[str], depth: int) -> str:
 
 
 def _command(name: str, tokens: deque[str], depth: int) -> str:
-    if name in ("frac", "dfrac", "tfrac", "nicefrac"):
+    if FRACTION.fullmatch(name):
         return f"{_OPEN}{_grouped(_argument(tokens, depth))}/{_grouped(_argument(tokens, depth))}{_CLOSE}"
     if name == "sqrt" and tokens and tokens[0] != "[":
         return f"{_OPEN}√{_grouped(_argument(tokens, depth))}{_CLOSE}"
@@ -113,24 +92,22 @@ def _command(name: str, tokens: deque[str], depth: int) -> str:
         if name == "begin" and environment == "array":
             _argument(tokens, depth)
         return ("{ " if name == "begin" else " }") if environment == "cases" else "[ " if name == "begin" else " ]"
-    if name in _ACCENTS:
+    if name in ACCENTS:
         base = _argument(tokens, depth)
-        return unicodedata.normalize("NFC", base + _ACCENTS[name]) if len(base) == 1 else f"{name}({base})"
+        return unicodedata.normalize("NFC", base + ACCENTS[name]) if len(base) == 1 else f"{name}({base})"
     if name == "mathbb":
         letter = _argument(tokens, depth)
         return dict(zip("RNZQC", "ℝℕℤℚℂ", strict=True)).get(letter, letter)
     for _dropped in range(_LAYOUT.get(name, 0)):
         _argument(tokens, depth)
-    if name in _LAYOUT or _SIZING.fullmatch(name):
+    if name in _LAYOUT or name in ("left", "right", "rm") or SIZING.fullmatch(name):
         return ""
     if _FONT.fullmatch(name):
         return (_item(tokens, depth + 1) if tokens and tokens[0] == "{" else "") + "\n" * (name == "intertext")
-    from inkstand.core.paper.latex_prose import symbol
-
-    if known := _SYMBOLS.get(name) or (
-        symbol(name) or symbol(re.sub("^(?:up|bb|var)", "", name)) if name.isalpha() else name
-    ):
+    if known := _SPACES.get(name) or sign(name) or sign(re.sub("^(?:up|bb|var)", "", name)):
         return known
+    if FUNCTION.fullmatch(name) or not name.isalpha():
+        return name
     text = f"\\{name}"
     while tokens and tokens[0] == "{":
         text += "{" + _item(tokens, depth + 1) + "}"

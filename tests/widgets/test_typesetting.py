@@ -43,6 +43,7 @@ def test_chinese_breaks_anywhere_but_before_a_comma():
         (r"$k_\mathrm{E} \upbeta$", "k_E β"),
         (r"$\frac{a+b}{2}$", "(a+b)/2"),
         (r"$\mathbf{X}^{\top}\sqrt{n}$", "Xᵀ√n"),
+        (r"$\ker A \: \ddot{x} \textstyle f^\prime$", "ker A ẍ f′"),
         (r"$\mine{x} \in \mathbb{R}$", r"\mine{x} ∈ ℝ"),
     ],
 )

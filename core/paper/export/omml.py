@@ -9,37 +9,14 @@ from typing import Any
 from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 
-from inkstand.core.paper.latex_prose import symbol
+from inkstand.core.paper.tex_maths import ACCENTS, FRACTION, FUNCTION, LINES, SIZING, TOKEN, sign
 
-_TOKEN = re.compile(r"\\(?:begin|end)\{[A-Za-z]+\*?\}|\\[A-Za-z]+|\\.|\s+|.", re.DOTALL)
+_TOKEN = re.compile(r"\\(?:begin|end)\{[A-Za-z]+\*?\}|" + TOKEN, re.DOTALL)
 _UNSEEN = re.compile(r"\\(?:label|[hv]space\*?)\{[^{}]*\}|(?<!\\)%.*")
-_LAYOUT = re.compile(
-    r"\s+|\\(?:[!/]|[bB]igg?[lrm]?|(?:display|text|script)style|(?:no)?limits|nonumber|notag|xspace|ensuremath|middle)"
-)
-_FUNCTION = re.compile(
-    r"\\((?:arc)?(?:sin|cos|tan)h?|cot|sec|csc|log|ln|exp|det|dim|ker|deg|arg|gcd|Pr|lim|max|min|sup|inf)"
-)
-_SIGNS = {
-    **dict.fromkeys(("\\,", "\\:", "\\;"), "\u2009"),
-    **dict.fromkeys(("\\ ", "~"), "\u00a0"),
-    **{f"\\{sign}": sign for sign in "{}%&#$_"},
-    **dict.fromkeys(("\\|", "\\Vert", "\\lVert", "\\rVert"), "‖"),
-    **dict.fromkeys(("\\vert", "\\lvert", "\\rvert"), "|"),
-    **{"\\quad": "\u2003", "\\qquad": "\u2003\u2003", "-": "−", "'": "′", "\\prime": "′", "\\ne": "≠", "\\gets": "←"},
-    **{"\\epsilon": "ϵ", "\\varepsilon": "ε", "\\phi": "ϕ", "\\varphi": "φ", "\\cdot": "⋅", "\\top": "⊤"},
-}
-_ACCENTS = {
-    f"\\{name}": mark
-    for names, mark in (
-        ("hat widehat", "\u0302"),
-        ("tilde widetilde", "\u0303"),
-        ("bar overline", "\u0305"),
-        ("dot", "\u0307"),
-        ("ddot", "\u0308"),
-        ("vec", "\u20d7"),
-    )
-    for name in names.split()
-}
+_LAYOUT = re.compile(rf"\s+|\\(?:{SIZING.pattern}|xspace|ensuremath)")
+_SPACES = {**dict.fromkeys(("\\,", "\\:", "\\;"), "\u2009"), **dict.fromkeys(("\\ ", "~"), "\u00a0")}
+_TYPESET = {"-": "−", "'": "′", "\\cdot": "⋅"} | _SPACES
+"""Finer than a terminal shows them."""
 _FONTS = {
     f"\\{name}": font
     for names, font in (
@@ -66,8 +43,7 @@ _MATRICES = {
     "matrix": "",
     "array": "",
 }
-_LINES = re.compile("equation|align(?:ed)?|gather(?:ed)?|multline|eqnarray|split|displaymath|subequations")
-_OPERATORS = {"\\sum": "∑", "\\prod": "∏", "\\int": "∫", "\\iint": "∬", "\\oint": "∮"}
+_OPERATORS = ("\\sum", "\\prod", "\\int", "\\iint", "\\oint")
 _CLOSERS = re.compile(r"[}&]|\\\\|\\right|\\end\{.*")
 _DEEPEST = 40
 
@@ -129,7 +105,7 @@ class _Reader:
 
     def _term(self, font: Font) -> list[Any]:
         """Something with its scripts."""
-        operator = _OPERATORS.get(token := self._peek(font))
+        token = self._peek(font)
         base = [] if token in ("^", "_") else self._item(font)
         scripts: dict[str, Any] = {}
         while "nor" not in font and (name := {"_": "sub", "^": "sup"}.get(self._peek())):
@@ -137,7 +113,7 @@ class _Reader:
                 raise _Unknown
             self._take()
             scripts[name] = _element(name, *self._item(font))
-        if operator:
+        if token in _OPERATORS:
             hidden = {f"{name}Hide": "1" for name in ("sub", "sup") if name not in scripts}
             limits = (scripts.get(name, _element(name)) for name in ("sub", "sup"))
             following = self._peek()
@@ -147,7 +123,7 @@ class _Reader:
                     "nary",
                     *limits,
                     _element("e", *([] if ended else self._deeper(self._term, font))),
-                    chr=operator,
+                    chr=_sign(token),
                     **hidden,
                 )
             ]
@@ -177,9 +153,11 @@ class _Reader:
             if self._peek() != "{" and "nor" in _FONTS[token]:
                 raise _Unknown
             return self._item(_FONTS[token])
-        if token in _ACCENTS:
-            return [_element("acc", _element("e", *self._item(font)), chr=_ACCENTS[token])]
-        if re.fullmatch(r"\\(?:[dt]|nice)?(?:frac|binom)", token):
+        command = token[1:] if token[0] == "\\" else ""
+        if accent := ACCENTS.get(command):
+            # Word's bar is the overline.
+            return [_element("acc", _element("e", *self._item(font)), chr=accent.replace("\u0304", "\u0305"))]
+        if FRACTION.fullmatch(command.replace("binom", "frac")):
             parts = [_element(name, *self._item(font)) for name in ("num", "den")]
             return (
                 [_element("f", *parts)] if "frac" in token else _fenced("(", ")", [_element("f", *parts, type="noBar")])
@@ -194,8 +172,8 @@ class _Reader:
             return _fenced(left, right, inside)
         if token.startswith("\\begin{"):
             return self._environment(token[7:-1], font)
-        if function := _FUNCTION.fullmatch(token):
-            return [_run(function[1], {"sty": "p"})]
+        if FUNCTION.fullmatch(command):
+            return [_run(command, {"sty": "p"})]
         if "nor" not in font or token[0] in "\\$~":
             return [_run(_sign(token), font)]
         while self.tokens and self.tokens[0][0] not in "\\$~{}&":
@@ -216,7 +194,7 @@ class _Reader:
             while self._take() != "}":
                 pass
         rows, _end = self.rows(font), self._take(f"\\end{{{name}}}")
-        if _LINES.fullmatch(name.removesuffix("*")):
+        if re.fullmatch(LINES, name.removesuffix("*")):
             return _lines(rows)
         if (fences := _MATRICES.get(name)) is None:
             raise _Unknown
@@ -227,10 +205,10 @@ class _Reader:
 
 
 def _sign(token: str) -> str:
-    sign = _SIGNS.get(token) or _OPERATORS.get(token) or (symbol(token[1:]) if token[0] == "\\" else token)
-    if not sign or _CLOSERS.fullmatch(token) or token in "$^_#" or unicodedata.combining(sign[0]):
+    text = _TYPESET.get(token) or (sign(token[1:]) if token[0] == "\\" else token)
+    if not text or _CLOSERS.fullmatch(token) or token in "$^_#" or unicodedata.combining(text[0]):
         raise _Unknown
-    return sign
+    return text
 
 
 def _lines(rows: list[list[list[Any]]]) -> list[Any]:
