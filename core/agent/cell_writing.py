@@ -1,7 +1,5 @@
 """Asks the model for one cell's code, with no tool calling. The person reads it, and runs it or not."""
 
-import ast
-import warnings
 from collections.abc import Callable
 from itertools import islice
 
@@ -12,9 +10,11 @@ from inkstand.core.agent.direct import direct_request, progress_of, require_room
 from inkstand.core.agent.scheduler import Budget, Scheduler
 from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.i18n import _
+from inkstand.core.base.python import parse_python
 from inkstand.core.base.workspace import Workspace
 from inkstand.core.kernel.cells import Cell
 from inkstand.core.kernel.kernel import Kernel
+from inkstand.core.kernel.reports import Variable
 from inkstand.core.model.reply import Reply, python_in
 from inkstand.core.tools.slots import Slots
 
@@ -35,7 +35,8 @@ async def ask_for_cell(
     """`failed` is a cell to mend."""
     context = await scheduler.models.context()
     page = page_size(context)
-    parts = [*await kernel.state(), *_earlier(kernel, page), *await _columns(kernel)]
+    variables = await kernel.variables_if_idle()
+    parts = [*kernel.state_with(variables), *_earlier(kernel, page), *_columns(variables or [])]
     parts += attachments(request, workspace, page)
     if failed and failed.outcome and failed.outcome.failure:
         error = failed.outcome.failure.text[-page:]
@@ -58,9 +59,8 @@ def _bare_code(reply: Reply) -> str:
     """A small model often leaves out the fence. A reply that was cut off may still parse."""
     code = reply.text.strip()
     try:
-        with warnings.catch_warnings(action="ignore"):
-            ast.parse(code)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        parse_python(code)
+    except SyntaxError:
         return ""
     return code if reply.finish == "stop" else ""
 
@@ -73,9 +73,9 @@ def _earlier(kernel: Kernel, characters: int) -> list[str]:
     return [_("This has run already:\n{code}", code=_fenced(shown))] if shown else []
 
 
-async def _columns(kernel: Kernel) -> list[str]:
+def _columns(variables: list[Variable]) -> list[str]:
     """The code that loaded a table does not name its columns, and a model that is not told them makes them up."""
-    frames = [each for each in await kernel.variables_if_idle() or () if each.type == "DataFrame"]
+    frames = [each for each in variables if each.type == "DataFrame"]
     return [
         _("The data frame {name} has the columns {columns}.", name=frame.name, columns=frame.preview)
         for frame in sorted(frames, key=lambda frame: frame.cell)[-_FRAMES:]

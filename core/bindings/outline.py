@@ -1,7 +1,6 @@
 """What a module offers, read from its source without running it."""
 
 import ast
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import copy
@@ -10,6 +9,7 @@ from typing import NamedTuple
 
 from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.i18n import _
+from inkstand.core.base.python import parse_python
 from inkstand.core.base.text import one_line
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -23,14 +23,14 @@ class Outline(NamedTuple):
 
 def parse(source: str, what: str) -> ast.Module:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            compile(source, what, "exec", dont_inherit=True)  # The parser alone lets a stray `return` pass.
-            return ast.parse(source)
+        tree: ast.Module = parse_python(source, as_module=True)
     except SyntaxError as error:
-        message = _("{what} does not parse at line {line}: {why}.", what=what, line=error.lineno or 1, why=error.msg)
-    except (ValueError, RecursionError, MemoryError) as error:
-        message = _("{what} does not parse: {why}.", what=what, why=one_line(str(error)))
-    raise InkstandError("invalid_argument", message)
+        if error.lineno:
+            message = _("{what} does not parse at line {line}: {why}.", what=what, line=error.lineno, why=error.msg)
+        else:
+            message = _("{what} does not parse: {why}.", what=what, why=one_line(error.msg))
+        raise InkstandError("invalid_argument", message) from None
+    return tree
 
 
 @lru_cache(maxsize=4096)

@@ -1,16 +1,15 @@
 """Notices when an edit breaks a Python, JSON or TOML file that was sound."""
 
-import ast
 import json
-import warnings
 from collections.abc import Callable
 
 from inkstand.core.base.i18n import _
+from inkstand.core.base.python import parse_python
 from inkstand.core.base.toml_files import parse_toml
 from inkstand.core.files.content import Content
 
 _MOST_BYTES = 1 << 20
-_PARSERS: dict[str, Callable[[str], object]] = {".py": ast.parse, ".json": json.loads, ".toml": parse_toml}
+_PARSERS: dict[str, Callable[[str], object]] = {".py": parse_python, ".json": json.loads, ".toml": parse_toml}
 
 
 def syntax_warnings(before: Content, after: Content) -> list[str]:
@@ -25,10 +24,9 @@ def syntax_warnings(before: Content, after: Content) -> list[str]:
 
 def _fault(parse: Callable[[str], object], content: Content) -> str:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            parse(content.read(content.start, content.size).decode())
+        parse(content.read(content.start, content.size).decode())
     except SyntaxError as error:
-        return _("{reason} (line {line})", reason=error.msg, line=error.lineno)
-    except (ValueError, RecursionError, MemoryError) as error:
+        return _("{reason} (line {line})", reason=error.msg, line=error.lineno) if error.lineno else error.msg
+    except (ValueError, RecursionError) as error:
         return str(error)
     return ""

@@ -1,7 +1,8 @@
 """What enter and tab do where a person types a cell."""
 
-import ast
 import re
+
+from inkstand.core.base.python import parse_python
 
 _INDENT = "    "
 
@@ -11,7 +12,7 @@ def continuation(code: str) -> str | None:
     last = code.rpartition("\n")[2]
     indent = last[: len(last) - len(last.lstrip())]
     try:
-        body = ast.parse(code).body
+        body = parse_python(code).body
     except SyntaxError as error:
         if "triple-quoted" in error.msg:
             return ""
@@ -21,8 +22,6 @@ def continuation(code: str) -> str | None:
             return indent + _INDENT
         is_open = re.search("never closed|unexpected EOF|expected 'except'", error.msg) or last.lstrip()[0] == "@"
         return indent if is_open else None
-    except (ValueError, RecursionError, MemoryError):
-        return None
     return indent if indent and last.strip() and body and hasattr(body[-1], "body") else None
 
 

@@ -10,6 +10,7 @@ from typing import Any
 from inkstand.core.base.atomic import write_atomic
 from inkstand.core.base.errors import InkstandError, os_errors
 from inkstand.core.base.i18n import _
+from inkstand.core.base.python import parse_python
 from inkstand.core.base.text import one_line, with_lf
 from inkstand.core.base.workspace import Workspace
 from inkstand.core.kernel.cells import Cell, Outcome
@@ -63,8 +64,8 @@ def _loading(cell: Cell, outcome: Outcome) -> str:
 
 def _needs_kernel(code: str) -> str:
     try:
-        compile(tree := ast.parse(code), "cell", "exec")
-    except (SyntaxError, ValueError, RecursionError):
+        tree = parse_python(code, as_module=True)
+    except SyntaxError:
         return _("needs Inkstand's kernel")
     names = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
     uses_ours = any(name in ("tools", "repl", "capabilities") or name.startswith("rlm_") for name in names)

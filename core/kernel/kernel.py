@@ -181,9 +181,12 @@ class Kernel:
 
     async def state(self) -> list[str]:
         """What a model must still know once its conversation has been compacted."""
+        return self.state_with(await self.variables_if_idle())
+
+    def state_with(self, variables: list[Variable] | None) -> list[str]:
         manifest = self.checkpoints.all[-1].manifest if self.checkpoints.all else None
         names = manifest.names if manifest else []
-        if (variables := await self.variables_if_idle()) is not None:
+        if variables is not None:
             names = [variable.name for variable in variables]  # The checkpoint lags, and may have failed.
         lines = [_("Names in the Python kernel: {names}.", names=listed(names[::-1]))] if names else []
         if path := self.cells.context_path():

@@ -1,6 +1,5 @@
 """A manuscript's checked numbers: drafting and confirming links, and what the last run said of each."""
 
-import ast
 import hashlib
 import re
 from collections.abc import Mapping, Sequence
@@ -11,6 +10,7 @@ from typing import Literal
 
 from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.i18n import _
+from inkstand.core.base.python import parse_python
 from inkstand.core.base.text import with_lf
 from inkstand.core.paper.checks_file import ChecksFile, Contents
 from inkstand.core.paper.document import Document
@@ -278,8 +278,8 @@ def _key(setup: str, expression: str) -> str:
 
 def _refuse_broken(source: str, mode: str) -> None:
     try:
-        ast.parse(source, mode=mode)
-    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        parse_python(source, mode=mode)
+    except SyntaxError as error:
         if mode == "eval":
             message = _("That is not one Python expression: {reason}. Nothing changed.", reason=error)
         else:
