@@ -9,7 +9,7 @@ from itertools import accumulate
 
 from inkstand.core.base.text import BOM, with_lf
 from inkstand.core.paper.blocks import Part, from_lines
-from inkstand.core.paper.switched_off import LITERAL, VERBATIM, in_latex, masked
+from inkstand.core.paper.switched_off import LITERAL, VERBATIM, hides_what_follows, in_latex, masked, open_conditionals
 from inkstand.core.paper.tex import argument, arguments_of, group_end, optional, without_comments
 
 NAME = "latex"
@@ -37,6 +37,8 @@ _TOKEN = re.compile(
 _HEADING = re.compile(rf"\s*\\({'|'.join(_LEVELS)})\*?(?![A-Za-z])\s*")
 _LABELS = re.compile(r"(?:\s*\\[A-Za-z]*label\{[^{}]*\})*\s*")
 _EDGE = re.compile(r"\s*\\(begin|end)\{([A-Za-z*]+)\}")
+_BOUNDARY = re.compile(rf"\s*\\(?:(?:begin|end)\{{(?:{_TRANSPARENT.pattern})\}}|endinput\b)")
+"""Ends a paragraph even with no blank line, so that what is inserted after that paragraph stays inside."""
 _SETUP = re.compile(
     r"\s*\\(?:(?:re)?new(?:command|environment|theorem|counter|length|if|tagform|columntype|glossaryentry|acronym)|"
     r"provide[a-z]+|Declare\w+|[gex]?def[a-z]*|let|use[a-z]+|Require\w+|set[a-z]+|lst(?:set|def\w+)|patch\w+"
@@ -56,9 +58,9 @@ def parse(source: str, *, at_start: bool = True) -> Part:
     text = with_lf(source.removeprefix(BOM))
     lines = text.split("\n")
     extents: list[Statement] = []
-    for kind, first, last in _with_comments_attached(list(_statements(text, lines))):
+    for kind, first, last in _with_comments_attached(list(_statements(text, lines)), lines):
         was, start, end = extents[-1] if extents else ("", 0, -2)
-        touching = end + 1 == first
+        touching = end + 1 == first and not _BOUNDARY.match(lines[first])
         if (
             (was in RUN_TOGETHER and kind in RUN_TOGETHER)
             or (touching and was == "paragraph" and kind in ("paragraph", "latex", "comment"))
@@ -120,7 +122,8 @@ def _imbalance(text: str) -> Counter[str]:
             counts[token["name"]] += 1 if token["edge"] == "begin" else -1
         elif token[0] in ("{", "}", "\\[", "\\]"):
             counts[token[0].replace("}", "{").replace("]", "[")] += -1 if token[0][-1] in "}]" else 1
-    counts["off"] = masked(f"{text}\nx").endswith(" ")
+    counts["if"] = open_conditionals(text)
+    counts["off"] = hides_what_follows(text)
     counts["$"] = len(re.findall(r"\$", re.sub(rf"{LITERAL}|\\[\s\S]", "", without_comments(text)))) % 2
     return counts
 
@@ -195,13 +198,16 @@ def _kind(live: str, in_preamble: bool) -> str:
     return "math" if re.fullmatch(r"\s*(?:\\\[.*\\\]|\$\$.*\$\$)[\s.,]*", live, re.DOTALL) else "paragraph"
 
 
-def _with_comments_attached(statements: list[Statement]) -> Iterator[Statement]:
+def _with_comments_attached(statements: list[Statement], lines: list[str]) -> Iterator[Statement]:
     """A comment directly above something belongs to it, unless it continues a paragraph."""
     start: int | None = None
     in_paragraph = False
     for at, (kind, first, last) in enumerate(statements):
         in_paragraph = kind == "paragraph" or (
-            in_paragraph and kind in RUN_TOGETHER and statements[at - 1][2] + 1 == first
+            in_paragraph
+            and kind in RUN_TOGETHER
+            and statements[at - 1][2] + 1 == first
+            and not _BOUNDARY.match(lines[first])
         )
         leads_on = at + 1 < len(statements) and statements[at + 1][1] == last + 1
         start = first if start is None else start

@@ -13,6 +13,7 @@ from inkstand.core.base.text import with_lf
 from inkstand.core.paper.blocks import Block, Part
 from inkstand.core.paper.document import Document
 from inkstand.core.paper.edits import Change
+from inkstand.core.paper.switched_off import hides_what_follows
 from inkstand.core.paper.syntax import Syntax, syntax_of
 
 _COMPARED = 4000
@@ -97,6 +98,12 @@ def _in_place_of(
                 "swallow what follows. Nothing changed. Close it and try again.",
                 id=anchor.id,
             )
+            if not syntax.swallows("", change.after):
+                message = _(
+                    "{id} holds the start or end of an environment, group or conditional that goes on outside it. "
+                    "Nothing changed. Keep that in the new text, or change only some words with `old` and `new`.",
+                    id=anchor.id,
+                )
             raise InkstandError("invalid_fragment", message)
         parts = [
             part._replace(id=moved.pop(part.text, ""), gap=part.gap or ending * 2)
@@ -123,6 +130,11 @@ def _as_parsed(syntax: Syntax, window: list[Block], *, at_start: bool) -> list[B
                 "Give complete blocks, or edit that neighbour as well.",
                 id=next((part.id for part in (*joined, *window) if part.id), "?"),
             )
+            if syntax.NAME == "latex" and joined[0].id and hides_what_follows(joined[0].text):
+                message = _(
+                    "LaTeX reads nothing after {id}. Nothing changed. Insert the text before it.",
+                    id=joined[0].id,
+                )
             raise InkstandError("invalid_fragment", message)
         blocks.append(parsed._replace(id=next((part.id for part in joined if part.id), "")))
     return blocks

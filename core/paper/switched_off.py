@@ -76,6 +76,16 @@ def masked(text: str, filler: str = " ") -> str:
     return "".join([*parts, text[at:]])
 
 
+def hides_what_follows(text: str) -> bool:
+    return masked(f"{text}\nx").endswith(" ")
+
+
+def open_conditionals(text: str) -> int:
+    """Below zero for LaTeX that closes more than it opens."""
+    words = [token["word"][:2] for token in _TOKEN.finditer(text) if token["word"]]
+    return words.count("if") - words.count("fi")
+
+
 def chunk_defaults(blocks: Iterable[Block]) -> str:
     """Where a manuscript sets options for all its code chunks."""
     return "\n".join(

@@ -54,7 +54,7 @@ def kinds(source):
         ("\\section*{A\nb}\n\\label{c}\nText\n% note\nmore", "heading paragraph"),
         ("Text\n%\n\\begin{align}\na\n\n\\end{align}\n%\nwhere", "paragraph math paragraph"),
         ("A\\footnote{b\n\nc} d\n\n\\[ x \\]", "paragraph math"),
-        ("\\begin{abstract}\nText\n\\end{abstract}", "heading paragraph"),
+        ("\\begin{abstract}\nText\n\\end{abstract}", "heading paragraph latex"),
         ("\\begin{verbatim}\n% {\n\n\\end{verbatim}\nText", "code paragraph"),
         (
             "\\newcommand{\\be}{\\begin{equation}}\n\nText\n\n\\newcommand{\\ee}{\\end{equation}}",
@@ -132,11 +132,40 @@ def test_a_chapters_name_stands_for_the_whole_and_a_renamed_one_is_restored_once
     )
 
 
-@pytest.mark.parametrize("after", ["\\emph{open", "shut}", "\\begin{itemize}", "$x", "\\begin{verbatim}"])
+@pytest.mark.parametrize(
+    "after", ["\\emph{open", "shut}", "\\begin{itemize}", "$x", "\\begin{verbatim}", "\\iffalse a"]
+)
 def test_unbalanced_latex_is_refused(bench, after):
     review = open_files(bench, FILES, "ms.tex")
     with refused("invalid_fragment"):
         propose(review, Edit(block_with(review, "We grew"), after))
+
+
+@pytest.mark.parametrize("end", ["\\end{abstract}\n% why\n\\section{A}", "\\end{document}\nScratch.", "\\endinput\nA."])
+def test_the_end_below_a_paragraph_is_no_part_of_it(bench, end):
+    review = open_paper(bench, f"First.\n\nLast.\n{end}\n", "p.tex")
+    for edit, body in (
+        (Edit("b2", "More.", "insert-after"), "Last.\n\nMore.\n\n"),
+        (Edit("b2", "Other."), "Other.\n"),
+        (Edit("b2", ""), ""),
+    ):
+        review.accept(propose(review, edit).id)
+        assert on_disk(review) == f"First.\n\n{body}{end}\n"
+        review.undo()
+
+
+@pytest.mark.parametrize(
+    ("source", "operation", "why"),
+    [
+        ("\\end{document}\nScratch.", "insert-after", "reads nothing after b1"),
+        ("Last. \\end{document}", "insert-after", "reads nothing after b1"),
+        ("Last. \\end{abstract}", "replace", "b1 holds the start or end"),
+        ("Last.\n\\fi", "replace", "b1 holds the start or end"),
+    ],
+)
+def test_an_edit_can_neither_pass_the_end_nor_drop_one(bench, source, operation, why):
+    with refused("invalid_fragment", why):
+        propose(open_paper(bench, source, "p.tex"), Edit("b1", "New.", operation))
 
 
 async def test_a_latex_rewrite_keeps_commands_and_comments_and_takes_captions_as_prose(served, server, root):
