@@ -10,7 +10,7 @@ from itertools import pairwise
 from inkstand.core.paper.added_words import added, is_chinese
 from inkstand.core.paper.latex import MATH_ENVIRONMENTS, heading_parts, run_in_text
 from inkstand.core.paper.switched_off import VERBATIM
-from inkstand.core.paper.tex import Macros, argument, arguments_of, optional, without_comments
+from inkstand.core.paper.tex import Macros, argument, arguments_of, optional, rows_of, without_comments
 
 _TOKEN = re.compile(
     rf"(?P<math>\$\$.+?\$\$|\$(?:\\.|[^$\\])+\$|\\\((?:\\[^()]|[^\\])++\\\)|\\\[(?:\\[^\[\]]|[^\\])++\\\]"
@@ -33,7 +33,9 @@ _SILENT = re.compile(
 )
 _DROPPED_ARGUMENTS = {
     **dict.fromkeys(("hspace", "vspace", "color", "textcolor", "index", "altaffilmark", "inst", "cline"), 1),
-    **dict.fromkeys(("cmidrule", "raisebox", "parbox", "rotatebox", "scalebox", "orcidlink"), 1),
+    **dict.fromkeys(
+        ("cmidrule", "raisebox", "parbox", "rotatebox", "scalebox", "orcidlink", "rowcolor", "cellcolor"), 1
+    ),
     **dict.fromkeys(("setlength", "setcounter", "multicolumn", "multirow", "resizebox"), 2),
 }
 _MARKDOWN_SIGNS = re.compile(r"([\\*_`\[\]<>#|@$^~])")
@@ -169,13 +171,8 @@ def _table(source: str) -> str:
     at = argument(source, at)[1] if grid[1] in ("tabularx", "tabular*") else at
     body = _without("(?:table)?caption|label", source[at:].rpartition(f"\\end{{{grid[1]}}}")[0])
     # A long table repeats its head and foot for each page.
-    body = re.sub(r"\\endfirsthead.*\\end(?:head|foot|lastfoot)", "", body, flags=re.DOTALL).replace(
-        "\\startdata", "\\\\"
-    )
-    rows = [
-        [_inline(cell).replace("|", "¦") for cell in re.split(r"(?<!\\)&", row)]
-        for row in re.split(r"\\\\(?:\[[^\[\]]*\])?", body)
-    ]
+    body = re.sub(r"\\endfirsthead.*\\end(?:head|foot|lastfoot)", "", body, flags=re.DOTALL)
+    rows = [[_inline(cell).replace("|", "¦") for cell in row] for row in rows_of(body)]
     rows = [row for row in rows if any(row)] or [[""]]
     columns = max(map(len, rows))
     lines = ["| " + " | ".join(row + [""] * (columns - len(row))) + " |" for row in rows]
@@ -310,7 +307,8 @@ def _command(name: str, source: str, at: int, depth: int) -> tuple[str, int]:
         words, at = argument(source, at)
         return f"[{_inline(words, depth)}]({inside.strip().replace(' ', '%20')})", at
     if name in ("begin", "end"):
-        return " ", optional(source, at)[1]
+        at = optional(source, at)[1]
+        return " ", argument(source, at)[1] if (name, inside) == ("begin", "tabular") else at
     if name in ("url", "texttt", "code", "path"):
         return "`` " + re.sub(r"[\\{}`]", "", inside) + " ``", at
     if name == "ensuremath":

@@ -22,6 +22,11 @@ _DEFINITION = re.compile(
     r"|\\def\s*\\(?P<plain>[A-Za-z]+)(?P<parameters>(?:#\d)*)\s*(?=\{)"
     r"|\\(?:re)?newenvironment\{(?P<environment>[A-Za-z*]+)\}\s*(?:\[(?P<arguments>\d)\])?\s*(?=\{)"
 )
+_IN_TABLE = re.compile(
+    r"(?P<row>\\(?:\\\*?|tabularnewline|startdata)(?:\[[^\[\]]*\])?)|&"
+    r"|(?P<open>\\begin\{[^{}]*\}|\{)|(?P<close>\\end\{[^{}]*\}|\})|\\."
+)
+_SPAN = re.compile(r"\\multicolumn\s*\{?\s*([0-9]{1,2})")
 _COMMAND = re.compile(r"\\(?:([A-Za-z]+)|[\s\S])")
 _OPENING = re.compile(r"\s*\{")
 _SINGLE_TOKEN = re.compile(r"\s*(\\[A-Za-z]+|\\.|[^\s{}])", re.DOTALL)
@@ -113,6 +118,23 @@ def arguments_of(command: str, text: str) -> Iterator[tuple[int, int]]:
             if at > len(text):
                 return
             yield start, at - 1
+
+
+def rows_of(table: str) -> list[list[str]]:
+    """A cell that spans columns stands in the first of them. What is nested in a cell does not divide it."""
+    if head := next(arguments_of("tablehead", table), None):
+        table = table[slice(*head)] + table[head[1] + 1 :]
+    rows: list[list[str]] = [[]]
+    at = depth = 0
+    for found in _IN_TABLE.finditer(f"{table} \\\\"):
+        # One float may hold several grids.
+        if (depth <= 0 and (found["row"] or found[0] in ("&", "\\end{tabular}"))) or found.end() > len(table) + 1:
+            cell, at = table[at : found.start()], found.end()
+            span = _SPAN.search(cell.partition("\\begin")[0])
+            rows[-1] += [cell, *[""] * (int(span[1]) - 1 if span else 0)]
+            rows += [] if found[0] == "&" else [[]]
+        depth += bool(found["open"]) - bool(found["close"])
+    return rows
 
 
 def input_candidates(text: str, main: str) -> list[tuple[str, ...]]:

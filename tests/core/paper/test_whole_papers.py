@@ -10,7 +10,9 @@ import pytest
 from inkstand.core.base.errors import InkstandError
 from inkstand.core.paper import latex
 from inkstand.core.paper.edits import Edit
+from inkstand.core.paper.latex_prose import to_markdown
 from inkstand.core.paper.readable import readable
+from inkstand.core.paper.tex import Macros
 from support.corpus import copied, needs_corpus
 from support.fuzzing import assert_covers
 from support.model_server import rewrites
@@ -112,6 +114,23 @@ def test_latex_is_flagged_like_markdown(bench, old, new, flags):
 def test_what_typesetting_leaves_out_is_still_flagged(bench, source, old, new, flag):
     review = open_paper(bench, source, "p.tex")
     assert flag in review.assess(propose(review, swap("b1", old, new))).flags
+
+
+@pytest.mark.parametrize(
+    ("head", "shown"),
+    [
+        (r"\hline \multicolumn{2}{c}{AB} & C \\", "AB |  | C"),
+        (r"\rowcolor{red} A & \multicolumn2{|c|}{B \& C} \tabularnewline", "A | B & C | "),
+        (r"\multirow{2}{*}{A} & \makecell{B\\b} & C \\[2pt]", "A | B b | C"),
+        (r"\begin{tabular}[c]{@{}l@{}}A\\a\end{tabular} & B & C \\", "A a | B | C"),
+        (r"$\begin{matrix}a&b\end{matrix}$ & B & C \\*", r"$\begin{matrix}a&b\end{matrix}$ | B | C"),
+        (r"\tablewidth{0pt} \tablehead{\colhead{A} & \multicolumn{2}{c}{BC}} \startdata", "A | BC | "),
+        (r"A & B & C \end{tabular} \begin{tabular}{lrr}", "A | B | C"),
+    ],
+)
+def test_each_cell_stays_in_its_column(head, shown):
+    table = to_markdown("table", rf"\begin{{tabular}}{{lrr}} {head} 1 & 2 & 3 \end{{tabular}}", Macros())
+    assert table == f"| {shown} |\n|---|---|---|\n| 1 | 2 | 3 |"
 
 
 def test_units_and_short_inputs_read_in_place(bench):
