@@ -203,12 +203,8 @@ def _with_comments_attached(statements: list[Statement], lines: list[str]) -> It
     start: int | None = None
     in_paragraph = False
     for at, (kind, first, last) in enumerate(statements):
-        in_paragraph = kind == "paragraph" or (
-            in_paragraph
-            and kind in RUN_TOGETHER
-            and statements[at - 1][2] + 1 == first
-            and not _BOUNDARY.match(lines[first])
-        )
+        touching = statements[at - 1][2] + 1 == first and not _BOUNDARY.match(lines[first])
+        in_paragraph = kind == "paragraph" or (in_paragraph and kind in RUN_TOGETHER and touching)
         leads_on = at + 1 < len(statements) and statements[at + 1][1] == last + 1
         start = first if start is None else start
         if kind != "comment" or in_paragraph or not leads_on:
