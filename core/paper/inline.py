@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
-from inkstand.core.paper.spans import span_at
+from inkstand.core.paper.spans import BRACKETS, blank_out, span_at
 from inkstand.core.paper.wrapping import unwrap
 
 # By first character, so that a paragraph compiles only the patterns it can use.
@@ -25,6 +25,10 @@ _TAG = re.compile(r"<(/?)(cite|span|small|sup|sub|em|i|b|strong|u|a)(?:>|\s+[\w-
 _TAG_STYLES = {"cite": "citation", "sup": "sup", "sub": "sub", "em": "em", "i": "em", "b": "strong", "strong": "strong"}
 _SILENT_MACRO = re.compile(r"\\(?:label|index|noindent|newpage|clearpage|centering|vspace|hspace)\b")
 _TEXT_MACRO = re.compile(r"\\(?:emph|text(?:it|bf|tt|sc|rm))\{([^{}]*)\}$")
+_BRACKETED = re.compile(rf"(?<!\\)\^(?P<note>{BRACKETS})(?!\^)|(?<![\\\]])(?P<span>{BRACKETS})(?=\{{(?:[.#]|[\w-]+=))")
+_DEFINITION = re.compile(r"\n {0,2}[:~][ \t]+")
+_TERM = re.compile(rf"(.+)(?={_DEFINITION.pattern})")
+_LETTERED = re.compile(r" *\(?(?:[A-Za-z#]|[ivx]+|[IVX]+|[0-9]+|@[\w-]*)[.)] ")
 
 
 _ADDRESS = "href:"
@@ -51,7 +55,8 @@ def styled_spans(source: str) -> list[Span]:
     source = (
         source.removeprefix("Table").removeprefix(": ") if source.startswith((": ", "Table: ")) else source
     )  # A table's caption.
-    spans = [span for span in _spans(parser().parseInline(unwrap(source))[0].children or [], []) if span.text]
+    tokens = parser().parseInline(unwrap(_as_commonmark(source)))[0].children or []
+    spans = [span for span in _spans(tokens, []) if span.text]
     # A silent command at the start leaves its space behind.
     return [Span(text.lstrip(" "), styles) for text, styles in spans[:1] if text.strip(" ")] + spans[1:]
 
@@ -60,6 +65,21 @@ def address_of(styles: frozenset[str]) -> str | None:
     """Where a link leads, if to the web or to mail."""
     addresses = (style.removeprefix(_ADDRESS) for style in styles if style.startswith(_ADDRESS))
     return next((address for address in addresses if address.startswith(("http://", "https://", "mailto:"))), None)
+
+
+def _as_commonmark(source: str) -> str:
+    """Pandoc's inline notes read in brackets, and its definitions, line blocks and lettered lists keep their lines."""
+    if "^[" in source or "]{" in source:
+        for found in reversed(list(_BRACKETED.finditer(blank_out(source, ("code", "math"))))):
+            start, end = found.span("note" if found["note"] else "span")
+            inside = source[start + 1 : end - 1]
+            inside = f" ({inside})" if found["note"] else inside
+            source = source[: found.start()] + inside + source[found.end() :]
+    if term := _TERM.match(source):
+        return f"**{term[1].strip()}**" + _DEFINITION.sub("  \n", source[term.end() :])
+    if source.startswith("| ") and "|" not in source[1:].replace("\n|", ""):
+        return re.sub(r"\n\| ?", "  \n", source[2:])
+    return re.sub(rf"\n(?={_LETTERED.pattern})", "  \n", source) if _LETTERED.match(source) else source
 
 
 def _span_rule(state: StateInline, silent: bool) -> bool:

@@ -91,7 +91,7 @@ def _without(command: str, source: str) -> str:
 
 def _title_page(live: str, macros: Macros) -> str:
     titles, authors, dates = (
-        [_inline(macros.expand(text)).strip("* ") for text in _texts_of(command, live)]
+        [_inline(macros.expand(text)).strip("* ").replace(" , ", ", ") for text in _texts_of(command, live)]
         for command in ("title", "author", "date")
     )
     return "---\n" + json.dumps({"title": " ".join(titles), "author": authors, "date": " ".join(dates)}) + "\n---"

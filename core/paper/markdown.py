@@ -11,6 +11,7 @@ from mdit_py_plugins.footnote import footnote_plugin
 
 from inkstand.core.base.text import BOM, with_lf
 from inkstand.core.paper.blocks import LINE_END, PROSE_KINDS, Part, from_lines
+from inkstand.core.paper.ruled_tables import COLUMN_RULE, DASHES, as_pipe_table
 from inkstand.core.paper.spans import CODE, WITHIN_PARAGRAPH, Span, find_spans
 
 NAME = "markdown"
@@ -44,7 +45,6 @@ _DISPLAY_MATH = re.compile(
 )
 _AFTER_MATH = re.compile(r"[ \t.,;]*+(?:\{[^{}\n]*\}|\(\\?#[^()\n]*\))?[ \t]*$", re.MULTILINE)
 _DASH_DIVIDER = re.compile(r"^(?=.*\|)(?=.*[—–])[ \t|:—–-]+$", re.MULTILINE)
-_COLUMN_RULE = re.compile(r" {0,3}(?:-{3,}+(?: +-{2,}+)+ *|\+[-=:]++(?:\+[-=:]++)*\+ *)$")
 _OPEN_COMMENT = re.compile(r"<!--(?<!^<!--)(?!.*?(?:-->|<!--))", re.MULTILINE)
 _INLINE_R = re.compile(r"^`r [^`\n]*\n[^`]*`[ \t]*$", re.MULTILINE)
 _ATX = re.compile(r" {0,3}(#{1,6})(?:[ \t]+(.*))?$")
@@ -105,6 +105,18 @@ def _is_open(fragment: str) -> bool:
     blocks = parse(f"{fragment}\n\nend", at_start=False).blocks
     prose = "\n\n".join(with_lf(block.text) for block in blocks if block.kind == "paragraph")
     return blocks[-1].text != "end" or _Layout(prose, at_start=False).leaves_open
+
+
+def with_pipe_tables(kind: str, text: str) -> str:
+    """Before anything else changes a ruled table's text, and with it the places of its columns."""
+    if kind == "div" and ("--" in text or "-+" in text):
+        return re.sub(r"(?m)^(?!:::).+(?:\n(?!:::).*)*", lambda inside: _with_pipe_tables(inside[0]), text)
+    return as_pipe_table(text) if kind == "table" else text
+
+
+def _with_pipe_tables(source: str) -> str:
+    blocks = parse(source, at_start=False).blocks
+    return "".join((as_pipe_table(text) if kind == "table" else text) + gap for _id, kind, text, gap in blocks)
 
 
 def as_commonmark_table(text: str) -> str:
@@ -200,14 +212,21 @@ class _Layout:
         self.leaves_open |= bool(divs) or any(first is not None for begun in environments.values() for first in begun)
 
     def _find_ruled_tables(self) -> None:
-        """Pandoc's simple and grid tables: a rule with columns on a paragraph's first or second line."""
-        first = 0
+        """Pandoc's: a rule with columns on a paragraph's first or second line, or below a line of dashes."""
+        first, unclosed = 0, None
         for number, line in enumerate([*self.lines, ""]):
-            if not line.strip(" \t"):
-                top = self.lines[first : min(first + 2, number)]
-                if number - first > 1 and any(map(_COLUMN_RULE.match, top)) and not _NO_TABLE.match(top[0]):
+            if line.strip(" \t"):
+                continue
+            lines = self.lines[first:number]
+            is_framed = len(lines) > 1 and DASHES.match(lines[0])
+            if unclosed is not None and lines and lines[-1].rstrip() == self.lines[unclosed].rstrip() and not is_framed:
+                self.extents[unclosed], unclosed = ("table", number - 1), None
+            elif len(lines) > 1 and any(map(COLUMN_RULE.match, lines if is_framed else lines[:2])):
+                if not _NO_TABLE.match(lines[0]):
                     self.extents.setdefault(first, ("table", number - 1))
-                first = number + 1
+                # A multiline table goes on past blank lines, to the rule that closes it.
+                unclosed = first if is_framed and not DASHES.match(lines[-1]) else None
+            first = number + 1
 
 
 def _paragraphs_with(text: str, markers: tuple[str, ...]) -> Iterator[tuple[int, int]]:

@@ -3,6 +3,7 @@
 import re
 from typing import TYPE_CHECKING
 
+from inkstand.core.base.text import with_lf
 from inkstand.core.paper.added_words import added
 from inkstand.core.paper.document import Document
 from inkstand.core.paper.spans import CROSS_REFERENCE_KEY, EVERY_KIND, KEY, replace_spans
@@ -19,6 +20,10 @@ _REFERENCE = re.compile(r"\\(eq|auto|[cC])?ref\*?\{([^{}]*)\}")
 
 def readable(document: Document, kind: str, text: str, library: "Library | None") -> str:
     """As Markdown."""
+    if not document.is_latex and kind in ("table", "div"):
+        from inkstand.core.paper.markdown import with_pipe_tables
+
+        text = with_pipe_tables(kind, with_lf(text))
     prose = document.prose(kind, text)
     if not document.is_latex and "![" in prose and kind != "code":
         from inkstand.core.paper.images import with_paths_in_place

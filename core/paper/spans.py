@@ -19,7 +19,7 @@ CROSS_REFERENCE_KEY = re.compile(
     r"(?:fig|tbl|tab|eq|eqn|sec|lst|thm|lem|cor|prp|cnj|def|exm|exr|suppfig|supptbl)[-:]", re.IGNORECASE
 )
 
-_BRACKETS = r"\[(?:[^\[\]]|\[[^\[\]]*+\])*+\]"
+BRACKETS = r"\[(?:[^\[\]]|\[[^\[\]]*+\])*+\]"
 _TARGET = r"\((?:[^()]|\([^()]*+\))*+\)"
 _PATTERNS = {
     "comment": HTML_COMMENT,
@@ -36,7 +36,7 @@ _PATTERNS = {
     "template": r"\{\{[^{}]*\}\}|\{%[^{}]*%\}",
     "attributes": r"\{(?: *+(?:[#.=][\w:.-]++|-|[\w-]++=(?:\"[^\"{}]*\"|[^\s{}\"]++)))++ *\}",
     "footnote": r"\[\^[^\[\]\s]+\]:?",
-    "link": rf"{_BRACKETS}{_TARGET}|\[[^\[\]@]+\]\[[^\[\]@^]*\]",
+    "link": rf"{BRACKETS}{_TARGET}|\[[^\[\]@]+\]\[[^\[\]@^]*\]",
     "target": rf"(?<=\]){_TARGET}",
     "citation": rf"\[(?=[^\[\]]*(?<![^\W_])@[\w{{])[^\[\]]*+\]|{KEY}",
     "url": (

@@ -86,6 +86,11 @@ def open_conditionals(text: str) -> int:
     return words.count("if") - words.count("fi")
 
 
+def has_undecided_conditional(text: str) -> bool:
+    words = (token["word"] or "" for token in _TOKEN.finditer(masked(text)))
+    return any(word.startswith("if") and word != "iftrue" for word in words)
+
+
 def chunk_defaults(blocks: Iterable[Block]) -> str:
     """Where a manuscript sets options for all its code chunks."""
     return "\n".join(
@@ -93,6 +98,10 @@ def chunk_defaults(blocks: Iterable[Block]) -> str:
         for block in blocks
         if block.kind == "front_matter" or "opts_chunk" in block.text
     )
+
+
+def is_chunk(code: str) -> bool:
+    return bool(_CHUNK.match(code))
 
 
 def is_hidden_chunk(code: str, defaults: str) -> bool:

@@ -54,6 +54,7 @@ MARKDOWN = [
 ]
 MARKDOWN += ["[^a]: ", "[^a]", "[a]: b", "![", "![a][a]", "](", "<!--", "-->", "<b>", "[@a", "@{", "@fig-a", "{#fig-a}"]
 MARKDOWN += ["\\begin{x}", "\\end{x}", "\\@ref(", "`r ", "|—|", "title: ", "bibliography: ", "&a ", "http://a", "**"]
+MARKDOWN += ["^[", "]{.a}", "\n: ", "\n--- ---\n", "\n+-+-+\n", "|a|b|", "```{r echo=F}\n"]
 _ENVIRONMENTS = "figure itemize tabular verbatim align subequations pmatrix thebibliography algorithm document q"
 LATEX = [*_ANY, *(f"\\{edge}{{{name}}}" for edge in ("begin", "end") for name in _ENVIRONMENTS.split())]
 _COMMANDS = (

@@ -56,7 +56,7 @@ def test_maths(tex, text):
     [
         ("A *b* `c`\n[d](u) [@e, p. 2] H~2~O[^1] \\*", ["A b c d [e, p. 2] H₂O¹ *"]),
         ("It costs $5 or $6, me@x.org.", ["It costs $5 or $6, me@x.org."]),
-        ("[A]{.b c=1} {## text ##} {x, y}", ["[A] {## text ##} {x, y}"]),
+        ("[A]{.b c=1} {## text ##} {x, y}", ["A {## text ##} {x, y}"]),
         ("If a<b and c>d", ["If a<b and c>d"]),
         ("| a | b |\n|-|-|\n| $|x|$ | y |", ["━━━━━━━", "a    b", "───────", "|x|  y", "━━━━━━━"]),
         ("3. a\n   - b\n4. c", ["3. a", "   • b", "4. c"]),

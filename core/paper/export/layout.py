@@ -16,11 +16,14 @@ from inkstand.core.paper.blocks import Block
 from inkstand.core.paper.compare import pairs
 from inkstand.core.paper.document import Document
 from inkstand.core.paper.export.exporter import Job
+from inkstand.core.paper.export.omissions import omissions
 from inkstand.core.paper.front_matter import read_front_matter
 from inkstand.core.paper.inline import Span, parser, styled_spans
 from inkstand.core.paper.markdown import as_commonmark_table, heading_parts, parse
 from inkstand.core.paper.marks import Mark
 from inkstand.core.paper.readable import readable, without_hidden_chunks
+from inkstand.core.paper.ruled_tables import COLUMN_RULE
+from inkstand.core.paper.spans import find_spans
 
 Change = Literal["same", "added", "removed"]
 Text = tuple[Span, ...]
@@ -58,14 +61,16 @@ def lay_out(job: Job) -> Iterator[Item]:
     library = references.library()
 
     def paragraphs(document: Document, block: Block | None) -> list[Paragraph]:
+        for remark in omissions(document, block) if block else ():
+            job.remark(remark)
         if block is None or block.kind in ("comment", "definition", "latex"):
             return []
         if document.is_latex and document.file_of(block.id) in document.macros.inputs and _is_inline(document, block):
             return []
-        prose = visible(readable(document, block.kind, block.text, library))
-        if (shown := without_hidden_chunks(document, prose)) != prose:
-            job.remark(_("Hidden code chunks were left out. No chunk is run, so their figures and tables are missing."))
-        return list(_paragraphs(shown, job, at_start=block.kind == "front_matter"))
+        prose = visible(without_hidden_chunks(document, readable(document, block.kind, block.text, library)))
+        if "@" in prose and any(span.kind == "citation" for span in find_spans(prose)):
+            job.remark(_("Citations that the bibliography lacks, and references such as @fig-a, stayed as their keys."))
+        return list(_paragraphs(prose, job, at_start=block.kind == "front_matter"))
 
     for how, old, new in pairs(job.before, job.after):
         sides = paragraphs(job.before, None if how == "moved here" else old), paragraphs(job.after, new)
@@ -120,6 +125,9 @@ def _paragraphs(prose: str, job: Job, *, at_start: bool = False) -> Iterator[Par
             yield from _paragraphs(text.partition("\n")[2].rpartition("\n")[0], job)
         elif block.kind in ("html", "latex"):
             job.remark(_("Raw HTML or LaTeX stayed as source."))
+            yield from _code(text)
+        elif block.kind != "code" and any(COLUMN_RULE.match(line.lstrip("> ")) for line in text.split("\n")):
+            job.remark(_("Tables with merged or unaligned cells, or inside a list or quotation, stayed as source."))
             yield from _code(text)
         elif block.kind in ("paragraph", "figure"):
             yield from _prose("body", text.strip())
