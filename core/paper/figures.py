@@ -3,8 +3,8 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -29,7 +29,9 @@ _BOLD_CAPTION = re.compile(
     r"\s*(?:\*\*|__)\s*((?:Supplementary\s+)?(?:Fig(?:ure|\.)?|图)\s*[A-Z]?\d+[a-z]?)", re.IGNORECASE
 )
 _SUFFIX = f"(?:{'|'.join(map(re.escape, SUFFIXES))})"
-_PATH = re.compile(rf"`([^`\n]+{_SUFFIX})`|(?<![\w./-])([\w./-]+{_SUFFIX})\b", re.IGNORECASE)
+_PATH = re.compile(rf"`([^`\n]+{_SUFFIX})`|(?<![\w./-])((?:[\w./-]++\)|[\w./-]+){_SUFFIX})\b", re.IGNORECASE)
+_WORD_START = re.compile(r"(?<![\w./-])[\w./-]")
+_MOST_WORDS_IN_PATH = 10
 _QUOTED_PATH = re.compile(r"[\"']([^\"'\n]+\.[A-Za-z]{3,4})[\"']")
 _ICON_SIZE = re.compile(r"\)?\{[^{}]*(?:height|width)=\"?[0-3]?[0-9]px")
 _LABEL = re.compile(r"\{[^{}#]*#([\w:.-]+)|\\label\{([^{}]+)\}")
@@ -66,16 +68,16 @@ class Figures:
 
     def all(self, document: Document) -> list[Figure]:
         figures: list[Figure] = []
-        folders = self._folders(document)
+        find = partial(self._file, folders=self._folders(document))
         for block in document.blocks:
             if block.kind in ("comment", "front_matter", "definition") or (block.kind == "code" and document.is_latex):
                 continue
             text = with_lf(block.text)
-            for destination, end in _latex_paths(text) if document.is_latex else _markdown_paths(text, document):
+            for destination, end in _latex_paths(text) if document.is_latex else _markdown_paths(text, document, find):
                 prose = document.prose(block.kind, block.text) if document.is_latex else text
                 caption, label = _BOLD_CAPTION.match(text), _LABEL.search(prose, 0 if document.is_latex else end)
                 name = (label[1] or label[2]) if label else caption[1] if caption else f"Figure {len(figures) + 1}"
-                figures.append(Figure(block.id, name, destination, self._file(destination.path, folders)))
+                figures.append(Figure(block.id, name, destination, find(destination.path)))
         return figures
 
     def replacement(
@@ -156,7 +158,9 @@ class Figures:
         return next((f for f in files if self._workspace.holds(f) and os.path.isfile(f)), None)  # noqa: PTH113
 
 
-def _markdown_paths(text: str, document: Document) -> Iterator[tuple[Destination, int]]:
+def _markdown_paths(
+    text: str, document: Document, exists: Callable[[str], object]
+) -> Iterator[tuple[Destination, int]]:
     """Each with where its image ends."""
     if text.startswith("```{"):
         for call in re.finditer(r"(?m)^[^#\n]*include_graphics\([^()]*(?:\([^()]*\))?", text):
@@ -165,7 +169,11 @@ def _markdown_paths(text: str, document: Document) -> Iterator[tuple[Destination
         images = find_images(text, document.destinations)
         yield from ((found, image.end()) for image, found in images if not _ICON_SIZE.match(text, image.end()))
     elif _BOLD_CAPTION.match(text) and (path := _PATH.search(blank_out(text, ("comment",)))):
-        yield _in_place(text, path.span(path.lastindex or 0))
+        start, end = path.span(path.lastindex or 0)
+        # Only the disk can tell where the caption's words end and a path with spaces begins.
+        words = _WORD_START.finditer(text, text.rfind("\n", 0, start) + 1, start + 1) if path[2] else ()
+        starts = [word.start() for word in words][-_MOST_WORDS_IN_PATH:]
+        yield _in_place(text, (next((at for at in starts if exists(text[at:end])), start), end))
 
 
 def _latex_paths(text: str) -> Iterator[tuple[Destination, int]]:

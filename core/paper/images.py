@@ -10,7 +10,7 @@ from inkstand.core.paper.spans import blank_out
 
 _IMAGE = re.compile(
     r"!\[(?P<caption>(?:[^\[\]]|\[(?:[^\[\]]|\[[^\[\]]*+\])*+\])*+)\]"
-    r"(?:\(\s*(?:<([^<>\n]+)>|((?:[^\s()]|\([^\s()]*\))++))|\[(?P<label>[^\[\]]*)\])?"
+    r"(?:\(\s*(?:<([^<>\n]+)>|((?:[^\s()]|\([^\s()]*\)| ++(?![\s\"')=]))++))|\[(?P<label>[^\[\]]*)\])?"
 )
 _DEFINITION = re.compile(r" *\[([^\[\]]+)\]:\s*(?:<([^<>\n]+)>|(\S+))")
 
@@ -44,11 +44,16 @@ def find_images(text: str, defined: Mapping[str, Destination]) -> Iterator[tuple
 
 
 def with_paths_in_place(text: str, defined: Mapping[str, Destination]) -> str:
+    """As CommonMark needs them, which unlike pandoc allows no space in one."""
     parts, at = [], 0
-    for image, destination in find_images(text, defined) if defined else ():
+    for image, destination in find_images(text, defined):
+        path = destination.path.replace(" ", "%20")
         if destination.defined_in:
-            parts += [text[at : image.end("caption")], f"]({destination.path.replace(' ', '%20')})"]
+            parts += [text[at : image.end("caption")], f"]({path})"]
             at = image.end()
+        elif image[3]:
+            parts += [text[at : image.start(3)], path]
+            at = image.end(3)
     return "".join([*parts, text[at:]])
 
 

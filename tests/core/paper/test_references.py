@@ -140,6 +140,22 @@ def png(colour):
 
 
 @pytest.mark.parametrize(
+    ("source", "path"),
+    [
+        ("**Figure 2. Cap.** figs/a b.png", "figs/a b.png"),
+        ("**Figure 2.** Frost in mg/L (my figs/plot (1).png).", "my figs/plot (1).png"),
+        ("**Figure 2.** See a b.png", "b.png"),
+        ('![Cap](figs/a b.png "Title")', "figs/a b.png"),
+    ],
+)
+def test_a_figures_path_may_have_spaces(bench, root, source, path):
+    review = open_files(bench, {"p.md": source, "b.png": "", path: ""}, "p.md")
+    [figure] = review.figures.all(document := review.manuscript.document)
+    assert (figure.path, figure.file) == (path, root / path)
+    assert "](figs/a b" not in readable(document, document.blocks[0].kind, source, None)
+
+
+@pytest.mark.parametrize(
     ("name", "source", "label"),
     [
         ("p.md", "![A [@k] old.png.](old.png){#fig-a}\r\n", "fig-a"),
