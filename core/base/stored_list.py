@@ -6,7 +6,7 @@ from typing import TypeVar, overload
 
 T = TypeVar("T")
 _MOST_BYTES = 1_000_000
-_BYTES_AN_ITEM = 2000
+_BYTES_AN_ITEM = 4500
 """About what its objects take beside their text."""
 
 

@@ -33,7 +33,7 @@ def parse(source: str, what: str) -> ast.Module:
     return tree
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=512)
 def outline(source: str) -> Outline:
     tree = parse(source, "source")
     with refusing_depth():

@@ -9,12 +9,12 @@ from inkstand.core.files.rows import Anchor, Window, around
 from inkstand.core.files.shown import Shown
 from inkstand.core.files.steps import Step, compared_step, follow
 
-_MOST_BYTES = 3_000_000
+_MOST_BYTES = 2_000_000
 """Of anchors, and of what leads from them to today's lines."""
 _TRAIL_COST, _STATE_COST, _RUN_COST = 2500, 500, 170
 _MOST_HELD_BYTES = 48 << 20
 _MOST_STATES = 500
-_MOST_RUNS = 10_000
+_MOST_RUNS = 6000
 _MOST_SPANS = 100
 
 

@@ -24,8 +24,8 @@ from support.model_server import calls, says
 
 CALLS = steps(150)
 KILLS = CALLS // 50
-_GROWTH, _GROWTH_A_CALL = 10_000_000, 2000
-"""Bytes of resident memory: for caches that are still filling, and for the review's records, which stay."""
+_GROWTH = 3_000_000 if CALLS >= 10_000 else 10_000_000
+"""Bytes of resident memory that the second half may add. In a short run, caches are still filling."""
 
 
 def obey(request):
@@ -175,7 +175,7 @@ async def test_kills_lose_nothing_that_was_acknowledged_and_leave_nothing_behind
     async with asyncio.TaskGroup() as group:
         for life in (run.survive(), run.die_often("b"), run.die_often("c")):
             group.create_task(life)
-    samples = run.samples[:: len(run.samples) // 10 or 1]
+    samples = run.samples[:: -(len(run.samples) // 10 or 1)][::-1]
     print(f"\n{dict(run.counts)}\ncalls, resident, descriptors, threads: {samples}")
 
     assert not outlasting(str(temp))
@@ -190,6 +190,6 @@ async def test_kills_lose_nothing_that_was_acknowledged_and_leave_nothing_behind
             await bench.files.undo_steps()
     assert all(run.counts[action] for action in ACTIONS)
 
-    made, resident, descriptors, threads = zip(*run.samples[len(run.samples) // 4 :], strict=True)
-    assert resident[-1] - resident[0] < _GROWTH + _GROWTH_A_CALL * (made[-1] - made[0])
+    _made, resident, descriptors, threads = zip(*run.samples[len(run.samples) // 2 :], strict=True)
+    assert resident[-1] - resident[0] < _GROWTH
     assert min(descriptors[-3:]) <= descriptors[0] + 2 and min(threads[-3:]) <= threads[0] + 8
