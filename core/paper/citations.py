@@ -8,6 +8,8 @@ from inkstand.core.paper.spans import CROSS_REFERENCE_KEY, KEY, blank_out
 _NO_CITATIONS = ("comment", "code", "math", "template", "attributes", "target", "url", "tag")
 _KEY = re.compile(KEY)
 _COMMAND = re.compile(r"\\[A-Za-z]*[cC]ite[A-Za-z]*\*?(?:\s*\[[^\[\]]*\]){0,2}\s*\{([^{}]*)\}")
+_EXAMPLE = re.compile(r"^ {0,3}\(?@([\w-]+)[.)][ \t]", re.MULTILINE)
+_ALIAS = re.compile(r"^\[@([^\[\]\s]+)\]:", re.MULTILINE)
 
 
 class Citation(NamedTuple):
@@ -23,6 +25,11 @@ def find_at_keys(text: str) -> list[Citation]:
         Citation(match["braced"] or match["key"], match.start())
         for match in _KEY.finditer(blank_out(text, _NO_CITATIONS))
     ]
+
+
+def keys_defined(text: str) -> list[str]:
+    """The labels of a pandoc example list and Manubot's aliases, which are both used as `@key`."""
+    return [key for pattern in (_EXAMPLE, _ALIAS) if pattern.match(text) for key in pattern.findall(text)]
 
 
 def find_citations(text: str) -> list[Citation]:

@@ -140,4 +140,4 @@ def _unresolved(changes: Sequence[Change], document: Document) -> list[str]:
     added = [block for change in changes for block in document.syntax.parse(change.after).blocks]
     blocks = [*(block for block in document.referable if block.id not in replaced), *added]
     known = targets((block.kind, document.prose(block.kind, block.text)) for block in blocks)
-    return list(dict.fromkeys(reference.text for reference in wanted if reference.target not in known))
+    return list(dict.fromkeys(reference.text for reference in wanted if not reference.resolves(known)))

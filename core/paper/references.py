@@ -117,7 +117,7 @@ class References:
         wanted = [key for key in keys if not NEEDS_NO_ENTRY.match(key)]
         if not wanted or not (self._from_text().lists or any((self._workspace.root / n).is_file() for n in self.bound)):
             return
-        if unknown := self._lacking(wanted, self.library()):
+        if unknown := self._lacking(wanted, self.library(), self._manuscript.document):
             message = _(
                 "The bibliography has no {keys}. Nothing changed. Find the right key with paper_bib_list.",
                 keys=", ".join(unknown),
@@ -134,15 +134,16 @@ class References:
         return [*self._beside_library()[1], *failed]
 
     def survey(self, document: Document, library: "Library") -> Survey:
+        from inkstand.core.paper.scanned import scanned
+
         cited: dict[str, list[str]] = {}
         bare: dict[str, list[str]] = {}
         for block in document.blocks:
-            if block.kind not in ("comment", "definition", "bibliography"):
-                keys, words = _keys_and_words(document.prose_of(block.text))
-                for found, names in ((cited, keys), (bare, words & library.entries.keys())):
-                    for name in names:
-                        found.setdefault(name, []).append(block.id)
-        missing = self._lacking(cited, library)
+            keys, words = _keys_and_words(document.prose_of(scanned(block, document.is_latex)))
+            for found, names in ((cited, keys), (bare, words & library.entries.keys())):
+                for name in names:
+                    found.setdefault(name, []).append(block.id)
+        missing = self._lacking(cited, library, document)
         return Survey(cited, missing, dict(sorted(bare.items())))
 
     def entry(self, key: str) -> "Entry":
@@ -245,9 +246,10 @@ class References:
         paths = ((name, self._workspace.root / name) for name in self.bound)
         return tuple((name, path, signature(path)) for name, path in paths), self._from_text().lists
 
-    def _lacking(self, keys: Iterable[str], library: "Library") -> list[str]:
-        others = self._beside_library()[0]
-        return [key for key in keys if not (library.get(key) or key in others or NEEDS_NO_ENTRY.match(key))]
+    def _lacking(self, keys: Iterable[str], library: "Library", document: Document) -> list[str]:
+        lacking = [key for key in keys if not (library.get(key) or NEEDS_NO_ENTRY.match(key))]
+        others = self._beside_library()[0] | _own_keys(document) if lacking else set()
+        return [key for key in lacking if key not in others]
 
     def _beside_library(self) -> tuple[set[str], list[str]]:
         """The keys that CSL gives, in files or in the front matter, and why any named file is of no use."""
@@ -275,6 +277,16 @@ class References:
             lists = tuple(document.macros.expand(b.text) for b in document.blocks if b.kind == "bibliography")
             self._declared = document, settings, _Declared(named, list(inside), lists)
         return self._declared[2]
+
+
+def _own_keys(document: Document) -> set[str]:
+    """What an @ can name in the text itself. Quarto lets an author add kinds of cross-reference, such as `alg-`."""
+    from inkstand.core.paper.citations import keys_defined
+    from inkstand.core.paper.cross_references import labels
+
+    blocks = () if document.is_latex else document.blocks
+    defined = {key for block in blocks for key in keys_defined(block.text)}
+    return defined | {label for block in blocks if block.kind == "div" for label in labels(block.text) if "-" in label}
 
 
 def _bib_file(name: str, path: Path, seen: Signature | None) -> "BibFile":

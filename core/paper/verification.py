@@ -1,6 +1,5 @@
 """What verifying a manuscript finds, with places that an editor can jump to."""
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -11,13 +10,13 @@ from inkstand.core.base.i18n import _
 from inkstand.core.base.text import one_line, with_lf
 from inkstand.core.base.workspace import CHECKS_SUFFIX
 from inkstand.core.paper.checks_file import ChecksFile
-from inkstand.core.paper.cross_references import find_cross_references, targets
+from inkstand.core.paper.cross_references import find_cross_references, labels, targets
 from inkstand.core.paper.document import Document
 from inkstand.core.paper.links import all_sentences, locate
+from inkstand.core.paper.neighbours import Neighbours
 from inkstand.core.paper.numbers import Check
-from inkstand.core.paper.project import out_of_reach, real_path
 from inkstand.core.paper.review import Review
-from inkstand.core.paper.sources import with_inputs
+from inkstand.core.paper.scanned import scanned
 from inkstand.core.paper.syntax import is_manuscript
 
 _MOST_FILES = 50_000
@@ -95,38 +94,35 @@ def links_left_behind(review: Review) -> list[str]:
 
 def reference_faults(review: Review) -> Iterator[str]:
     """Missing citations, cross-references to nothing, and whatever kept either from being checked."""
-    document = review.manuscript.document
-    yield from _unread_inputs(review)
+    neighbours = Neighbours(review.manuscript)
+    document = neighbours.whole()
+    yield from (f"{document.main}: {why}" for why in neighbours.unread)
     yield from _citation_faults(review, document)
-    prose = [(block, document.prose(block.kind, block.text)) for block in document.blocks]
-    known = targets((block.kind, text) for block, text in prose)
-    for block, text in prose:
-        found = () if block.kind in ("code", "comment", "latex", "bibliography") else find_cross_references(text)
-        for reference in dict.fromkeys(each.text for each in found if each.target and each.target not in known):
-            yield _(
-                "{place}: {reference} refers to nothing",
-                place=_place(document, block.id, reference),
-                reference=reference,
-            )
+    known = _targets(document)
+    broken = [
+        (block.id, reference)
+        for block in document.blocks
+        if block.kind != "latex" or not document.is_latex
+        for reference in find_cross_references(document.prose_of(scanned(block, document.is_latex)))
+        if not reference.resolves(known)
+    ]
+    neighbours.unread.clear()
+    for prefix, other in neighbours.referable() if broken else ():
+        known |= {prefix.casefold() + target for target in _targets(other)}
+    left = dict.fromkeys((block_id, each.text) for block_id, each in broken if not each.resolves(known))
+    for block_id, text in left:
+        yield _("{place}: {reference} refers to nothing", place=_place(document, block_id, text), reference=text)
+    yield from (f"{document.main}: {why}" for why in neighbours.unread if left)
+
+
+def _targets(document: Document) -> set[str]:
+    prose = [(block.kind, document.prose(block.kind, block.text)) for block in document.blocks]
+    options = (labels(scanned(block, True)) for block in document.blocks if document.is_latex)
+    return targets(prose).union(*options)
 
 
 def _place(document: Document, block_id: str, words: str) -> str:
     return place_of(document, block_id, max(with_lf(document.block(block_id).text).find(words), 0))
-
-
-def _unread_inputs(review: Review) -> Iterator[str]:
-    """Only text counts: not a drawing, what TeX may skip, or a preamble's input, which may come with TeX."""
-    document, root = review.manuscript.document, review.manuscript.workspace.root
-
-    def body_of(name: str) -> str | None:
-        if name not in document.parts:
-            return None
-        live = "\n".join(block.text for block in document.parts[name].blocks if block.kind != "comment")
-        return re.sub(r"\\IfFileExists.*(?:\n.+)*", "", with_lf(live).rpartition("\\begin{document}")[2])
-
-    for name in with_inputs(document.main, body_of)[1] if document.is_latex else ():
-        if name.endswith(".tex") and (why := out_of_reach(name, real_path(root, name), root)):
-            yield f"{document.main}: {why}"
 
 
 def _citation_faults(review: Review, document: Document) -> Iterator[str]:

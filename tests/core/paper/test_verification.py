@@ -107,3 +107,63 @@ async def test_a_renamed_manuscript_does_not_pass_without_its_links(bench, root)
     result = inkstand(root, "paper", "verify", "final v2.md")
     assert (result.returncode, "move them to final v2.checks.toml" in result.stdout) == (1, True)
     assert (await bench.pipeline.call("paper_verify", {}, MODEL)).text == result.stdout.splitlines()[0]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "\\ref{l}\n\n\\begin{lstlisting}[caption={A, b},label=l]\n\\cite{code} \\ref{code}\n\\end{lstlisting}",
+        "\\ref{l}\n\\begin{figure}\\begin{lstlisting}[label={l}]\n\\cite{code} 5%\n\\end{lstlisting}\\end{figure}",
+        "\\ref{l} \\lstinputlisting[label=l]{x.py} \\lstinline{\\cite{code}}",
+        "Of \\pageref{LastPage}, \\cref{s,t}\\label {s}\\label[appendix]{t}",
+        "\\setcitestyle{numbers,square}\\citestyle{nature}",
+        "So \\newcommand{\\f}[1]{\\ref{fig:#1}}\\newcommand{\\g}[1]{\\f{#1}} \\NewDocumentCommand\\h{m}{\\ref{#1}}",
+        "\\citep[Table 7]{a} and Figure 9 of \\citet{a}",
+        "\\externaldocument[S-]{supp}\n\nSee \\ref{S-far}.",
+    ],
+)
+def test_valid_latex_has_only_the_faults_put_in_it(bench, body):
+    source = TEX % ("\\addbibresource{r.bib}", f"\\cite{{no}} \\vref{{far}}\n\n{body}")
+    assert faults(bench, {"p.tex": source, "r.bib": BIB, "supp.tex": "\\label{far}"}) == [
+        "p.tex:4: the bibliography has no no",
+        "p.tex:4: \\ref{far} refers to nothing",
+    ]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "@fig-c-2 and Figure 2\n\n```{r}\n#| label: fig-c\n#| fig-cap: By @a\n```",
+        "@fig-m\n\n```{mermaid}\n%%| label: fig-m\n```",
+        "@tbl-k or Table 1\n\n1. Item\n\n   ```{r}\n   #| label: tbl-k\n   #| tbl-cap: K\n   ```",
+        "(@ex) One\n(@ey) Two\n\nAs (@ex) and @ey show.",
+        "[@alias]\n\n[@alias]: doi:10.1/x",
+        "@nte-n\n\n::: {#nte-n .callout-note}\nSo.\n:::",
+        "    @decorator\n\n<style>\n@media print {}\n</style>",
+        "[@a, Fig. 9], Table 7 in @a, Figure 8 of Lee et al., (Lee 2019, Table 5), Table 4 in the Supplement",
+        "\\@ref(my-first-part) \\@ref(fig:q-1)\n\n# My *First* Part\n\n```{r 'q'}\n```",
+        "@fig-far\n\n{{< include ch/_far.qmd >}}\n\n`{{< include none.qmd >}}`",
+        '@fig-far\n\n```{r, child=c("ch/_far.qmd")}\n```',
+    ],
+)
+def test_valid_markdown_has_only_the_faults_put_in_it(bench, body):
+    source = naming("r.bib\ntwitter: '@me'", f"![A](a.png){{#fig-a}}\n\n@no, @fig-a-1, Figure 3 in 2019.\n\n{body}\n")
+    assert faults(bench, {"p.qmd": source, "r.bib": BIB, "ch/_far.qmd": "![F](f.png){#fig-far}"}) == [
+        "p.qmd:8: the bibliography has no no",
+        "p.qmd:8: @fig-a-1 refers to nothing",
+        "p.qmd:8: Figure 3 refers to nothing",
+    ]
+
+
+def test_included_text_is_checked_or_named(bench):
+    part = "{{< include p.qmd >}}\r\n\r\n{{< include ../out.qmd >}}\r\n\r\n[@no]\r\n"
+    files = {"p.qmd": naming("r.bib\nabstract: |\n  One.\n\n  By @gone.", "{{< include _a.qmd >}}"), "_a.qmd": part}
+    outside, *others = faults(bench, files | {"r.bib": BIB})
+    assert outside.startswith("p.qmd: ../out.qmd is outside the workspace")
+    assert others == ["p.qmd:6: the bibliography has no gone", "_a.qmd:5: the bibliography has no no"]
+
+
+@pytest.mark.parametrize(("project", "count"), [("book:\n  title: B", 1), ("website:\n  title: W", 2)])
+def test_only_a_books_chapters_refer_to_each_other(bench, project, count):
+    files = {"ch/a.qmd": "@sec-i, @sec-no", "index.qmd": "# I {#sec-i}", "_quarto.yml": project}
+    assert len(faults(bench, files)) == count

@@ -1,0 +1,37 @@
+"""The part of a block in which a citation, a cross-reference or a label counts: not code, definitions or settings."""
+
+import re
+from functools import lru_cache
+
+from inkstand.core.base.text import with_lf
+from inkstand.core.paper.blocks import Block
+from inkstand.core.paper.switched_off import BRACES, LITERAL
+
+_SETTING = r"(?:set)?citestyle|citetext|newcites|(?:Declare|At)[A-Za-z]*Cite[A-Za-z]*"
+_NOT_READ = re.compile(rf"{LITERAL}|\\lstinline(?:\[[^\[\]]*\])?{BRACES}|\\(?:{_SETTING})\b")
+_LABEL_OPTION = re.compile(r"[\[{,]\s*label\s*=\s*\{?([\w:.-]+)\}?\s*(?=[\]},])")
+_SPACED = re.compile(r"(\\(?:label|[A-Za-z]*ref))\s+(?=\{)")
+_LIKE_REF = re.compile(r"\\(?:[vV]|sub|[cCv]page|labelc|Auto)ref\b|\\[cC]refrange\b")
+_PRINTED_FIELD = re.compile(r"^(?:(?:sub)?title|abstract|nocite):.*(?:\n(?:[ \t].*)?$)*", re.MULTILINE)
+_CAPTION_OPTION = re.compile(r"^(?:#|//|%%)\| *\w+[-.]cap:(.*)", re.MULTILINE)
+_RAW = re.compile(r"<(style|script|pre)\b[\s\S]*?(?:</\1>|\Z)")
+
+
+@lru_cache(maxsize=32768)
+def scanned(block: Block, latex: bool) -> str:
+    """Still as source."""
+    text = with_lf(block.text)
+    if block.kind in ("comment", "definition", "bibliography"):
+        return ""
+    if latex:
+        from inkstand.core.paper.tex import definitions, without_comments
+
+        live = without_comments(text)
+        edges = [0, *(at for head, _body, end in definitions(live) for at in (head.start(), end)), len(live)]
+        live = "".join(live[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+        plain = _NOT_READ.sub(lambda found: found[0] if found[0].startswith("\\href") else " ", live)
+        labels = "".join(f"\\label{{{label}}}" for label in _LABEL_OPTION.findall(live))
+        return labels + _LIKE_REF.sub(r"\\ref", _SPACED.sub(r"\1", plain))
+    if block.kind in ("code", "front_matter"):
+        return "\n\n".join((_CAPTION_OPTION if block.kind == "code" else _PRINTED_FIELD).findall(text))
+    return _RAW.sub("", text) if block.kind in ("html", "div") else text
