@@ -21,3 +21,8 @@ def prompt_limit(context: int) -> int:
 def page_size(context: int) -> int:
     """Characters of one tool result or attachment: a fifth of the context or so."""
     return max(context * 6 // 10, 600)
+
+
+def shared_page(room: int, results: int) -> int:
+    """Characters for each of several results that must fit in `room` tokens together."""
+    return max(2 * room // results, 300)

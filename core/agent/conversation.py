@@ -21,6 +21,7 @@ The role `notice` is for the person alone.
 """
 _SENT_KEYS = ("role", "content", "tool_calls", "tool_call_id")
 UNANSWERED = _("Interrupted; it may not have run.")
+CUT_SHORT = _("[The rest did not fit in the context. Ask for less at a time.]")
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,9 @@ class Conversation:
 
     def to_send(self) -> list[Message]:
         summary = self.summary()
-        return as_sent(_answered([*([summary] if summary else []), *(message for _at, message in self.live())]))
+        until, longest = (summary or {}).get("cut", (0, 0))
+        live = (cut_short(message, longest) if position < until else message for position, message in self._live)
+        return as_sent(_answered([*([summary] if summary else []), *live]))
 
     def _resume(self) -> None:
         """Read back only as far as the model's part and the last count."""
@@ -98,6 +101,14 @@ class Conversation:
 
 def _is_for_model(message: Message) -> bool:
     return message["role"] != "notice" and "keeps_from" not in message
+
+
+def cut_short(message: Message, longest: int) -> Message:
+    """For a result that the context cannot hold."""
+    if message["role"] != "tool" or len(message["content"]) <= longest:
+        return message
+    start = message["content"][:longest]
+    return message | {"content": "\n".join([start.rpartition("\n")[0] or start, CUT_SHORT])}
 
 
 def as_sent(messages: Iterable[Message]) -> list[Message]:

@@ -1,6 +1,6 @@
 """The slots that turns, rewrites, queries and the MCP server send."""
 
-from inkstand.core.agent.conversation import UNANSWERED
+from inkstand.core.agent.conversation import CUT_SHORT, UNANSWERED
 from inkstand.core.base.i18n import _
 from inkstand.core.tools.slots import Slot
 
@@ -156,6 +156,7 @@ ALL = (
     EMPTY_REPLY,
     BROKEN_CALL,
     Slot("unanswered", "conversation", "protocol", _("For a call that was left without a result"), UNANSWERED),
+    Slot("cut_short", "conversation", "protocol", _("After a result that the context cannot hold"), CUT_SHORT),
     REPEATED_FAILURE,
     OPEN_MANUSCRIPT,
     CHANGES,

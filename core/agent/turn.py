@@ -9,7 +9,7 @@ from typing import Any
 
 from inkstand.core.agent import texts
 from inkstand.core.agent.attachments import attachments
-from inkstand.core.agent.budget import estimate, page_size, prompt_limit
+from inkstand.core.agent.budget import estimate, page_size, prompt_limit, shared_page
 from inkstand.core.agent.compaction import compact
 from inkstand.core.agent.conversation import Conversation, Message, Working
 from inkstand.core.agent.prompt import Layout, Prompt
@@ -27,6 +27,22 @@ from inkstand.core.tools.repair import Malformed, parse_json
 
 MOST_EMPTY_REPLIES = 2
 _HINT_AT, _STOP_AT = 3, 5
+
+
+class _Failures:
+    def __init__(self) -> None:
+        self._refused: Counter[tuple[str, str]] = Counter()
+        self._raised: Counter[tuple[str, str]] = Counter()
+
+    def count(self, call: tuple[str, str], *, failed: bool, refused: bool) -> int:
+        """How often this call has now failed. A cell starts afresh after any success, which may have mended it."""
+        if not failed:
+            self._refused.pop(call, None)
+            self._raised.clear()
+            return 0
+        counts = self._refused if refused else self._raised
+        counts[call] += 1
+        return counts[call]
 
 
 class Agent:
@@ -84,7 +100,7 @@ class Agent:
         self.conversation.add({"role": "user", "content": content, "shown": request})
 
     async def _work(self) -> str:
-        failures: Counter[tuple[str, str]] = Counter()
+        failures = _Failures()
         empty_replies = 0
         steps = self._config.settings.model.max_steps
         for _step in range(steps):
@@ -106,27 +122,28 @@ class Agent:
                 if reply.finish == "length":
                     self._notice(_("The answer was cut off at the end of the model's context."))
                 return reply.text.strip()
+            page = page_size(await self._models.context())
+            if len(reply.calls) > 1:
+                page = min(page, shared_page(await self._room(), len(reply.calls)))
             for call in reply.calls:
-                await self._run(call, failures)
+                await self._run(call, page, failures)
         raise InkstandError("step_limit", _("The turn stopped after {steps} steps (model.max_steps).", steps=steps))
 
-    async def _run(self, call: ToolCall, failures: Counter[tuple[str, str]]) -> None:
+    async def _run(self, call: ToolCall, page: int, failures: _Failures) -> None:
         self._events.publish(Working(_("running {name}", name=call.name)))
         caller = Caller((await self._models.info()).model)
-        result = await self._pipeline.call(
-            call.name, call.arguments, caller, page=page_size(await self._models.context())
-        )
+        result = await self._pipeline.call(call.name, call.arguments, caller, page=page)
         stored = _storable(call.arguments)
         text, key = result.text, (call.name, stored or call.arguments)
-        failures[key] = failures[key] + 1 if result.error_code else 0
+        failed = bool(result.error_code) or result.data.get("ok") is False  # A cell that raises is no refusal.
+        count = failures.count(key, failed=failed, refused=bool(result.error_code))
         if stored is None:
             text += "\n" + self._say(texts.BROKEN_CALL)
-        if failures[key] >= _HINT_AT:
-            text += "\n" + self._say(texts.REPEATED_FAILURE, count=failures[key])
-        failed = bool(result.error_code) or result.data.get("ok") is False  # A cell that raises is no refusal.
+        if count >= _HINT_AT:
+            text += "\n" + self._say(texts.REPEATED_FAILURE, count=count)
         shown = {"name": call.name, "arguments": call.arguments, "failed": failed}
         self.conversation.add({"role": "tool", "tool_call_id": call.id, "content": text} | shown)
-        if failures[key] >= _STOP_AT:
+        if count >= _STOP_AT:
             message = _("The turn stopped: the model made the same failing call to {name} five times.", name=call.name)
             raise InkstandError("repeated_failure", message)
 

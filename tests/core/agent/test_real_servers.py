@@ -194,8 +194,14 @@ async def test_proxies_are_bypassed_for_loopback(served, server, monkeypatch):
         assert await served.agent.turn("Hi.") == "Direct."
 
 
-async def test_the_same_failing_call_gets_a_hint_and_then_stops_the_turn(served, server):
-    server.will(*[calls("paper_open", {"path": "absent.md"})] * 9)
+async def test_a_cell_may_keep_failing_while_other_calls_succeed(served, server):
+    server.will(*[calls("run_code", {"code": "1/0"}), calls("paper_list", {})] * 6, says("Done."))
+    assert await served.agent.turn("Mend it.") == "Done."
+
+
+@pytest.mark.parametrize("call", [calls("paper_open", {"path": "absent.md"}), calls("run_code", {"code": "1/0"})])
+async def test_the_same_failing_call_gets_a_hint_and_then_stops_the_turn(served, server, call):
+    server.will(*[call] * 9)
     with refused("repeated_failure"):
         await served.agent.turn("Open.")
     results = [message["content"] for message in served.conversation.messages if message["role"] == "tool"]

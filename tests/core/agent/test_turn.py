@@ -6,7 +6,7 @@ import pytest
 from inkstand.core.agent.budget import estimate
 from inkstand.core.workbench import Workbench
 from support.kernels import FLAGS, value
-from support.model_server import calls, says
+from support.model_server import calls, says, stream
 from support.papers import PAPER, on_disk, open_paper, propose, refused, swap
 
 PROPOSE = {"base_revision": "r1", "reason": "Season", "edits": [{"block_id": "b3", "old": "spring", "new": "May"}]}
@@ -55,6 +55,34 @@ async def test_a_long_conversation_is_compacted_before_the_server_would_cut_it(r
     summary = server.requests[-1]["messages"][1]
     assert summary["role"] == "user"
     assert "Open manuscript: paper.md, revision r1.\nPending proposals (1): P1 (b3)." in summary["content"]
+
+
+@pytest.mark.parametrize(
+    ("context", "at_once", "text"), [(8192, 4, "words"), (4096, 1, "中文句子"), (4096, 6, "中文句子")]
+)
+async def test_compaction_keeps_unseen_results_and_the_persons_opening_words(root, server, context, at_once, text):
+    (root / "big.txt").write_text("".join(f"row{number} {text * 8}\n" for number in range(1, 3000)))
+
+    def reads(step):
+        starts = [100 * (at_once * step + at) + 1 for at in range(at_once)]
+        functions = [
+            {"name": "hashline_read", "arguments": json.dumps({"file_path": "big.txt", "offset": at})} for at in starts
+        ]
+        return starts, stream(
+            {"tool_calls": [{"id": f"c{step}{at}", "function": each} for at, each in enumerate(functions)]}
+        )
+
+    async with Workbench(root, flags={"model.url": server.url, "model.context": context}) as bench:
+        open_paper(bench)
+        server.will(says("Noted."), *(reads(step)[1] for step in range(4)), says("Done."))
+        await bench.agent.turn("Never use plot 7.")
+        await bench.agent.turn("Compare them.")
+        assert bench.conversation.summary()
+    for step, request in enumerate(server.requests[2:]):
+        results = [message["content"] for message in request["messages"][-at_once:]]
+        assert all(f"row{start} " in result for start, result in zip(reads(step)[0], results, strict=True))
+        assert "Never use plot 7." in request["messages"][1]["content"] and "Compare them." in str(request)
+        assert estimate([request["messages"], request["tools"]]) <= context * 0.75
 
 
 async def test_compaction_lists_a_name_that_no_checkpoint_holds(root, server):
