@@ -143,7 +143,7 @@ class Trail:
             if len(places) > 1 or self._digest(anchor.line).startswith(anchor.hash):
                 self._disputed.add(anchor.line)
                 reason = _(
-                    "{anchor} could name two different lines; read line {line} again before you use it",
+                    "{anchor} could name two different lines, and is refused until you next read line {line}",
                     anchor=anchor,
                     line=anchor.line,
                 )

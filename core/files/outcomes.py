@@ -91,7 +91,7 @@ class EditRefused:
 class StaleAnchors(InkstandError):
     def __init__(self, refusal: EditRefused) -> None:
         message = _(
-            "Nothing was written to {name}: {reasons}. Edit again with anchors from the file as it is now:",
+            "Nothing was written to {name}: {reasons}. The file as it is now, to take anchors from:",
             name=refusal.name,
             reasons="; ".join(refusal.reasons),
         )

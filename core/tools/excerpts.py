@@ -16,7 +16,7 @@ def excerpt(text: str, call_number: int, page: int) -> str:
     if len(text) <= page:
         return text
     room = max(page - _ROOM_FOR_MARKER, 40)
-    head, tail = room - room // 3, room // 3
+    head, tail = _whole(text, room - room // 3), _whole(text[: -room - 1 : -1], room // 3)
     marker = _(
         '[{count} characters left out; read on with output_read(ref="o{number}", offset={offset})]',
         count=len(text) - head - tail,
@@ -24,6 +24,11 @@ def excerpt(text: str, call_number: int, page: int) -> str:
         offset=head,
     )
     return f"{text[:head]}\n{marker}\n{text[-tail:]}"
+
+
+def _whole(text: str, most: int) -> int:
+    """Up to a line's end if one is near, or else a space: part of a number would read as another number."""
+    return next((end for gap in "\n " if (end := text.rfind(gap, most * 3 // 4, most + 1)) > 0), most)
 
 
 class OutputRead(Arguments):

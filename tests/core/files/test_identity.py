@@ -4,6 +4,7 @@ With `pytest -s` it prints how often edits were refused.
 """
 
 import random
+import re
 from collections import Counter, defaultdict
 from itertools import count
 from typing import NamedTuple
@@ -111,7 +112,7 @@ class World:
         if result.error_code:
             assert (result.error_code, self.file.text) == ("stale_anchor", self.text_of(self.lines))
             refusal = self.file.bench.files.activity[0]
-            self.refused |= {at for at in (first, last) if f"read line {at} again" in result.text}
+            self.refused |= {at for at in (first, last) if re.search(rf"next read line {at}\b", result.text)}
             self.note(refusal.rows)
             return
         if not followable:

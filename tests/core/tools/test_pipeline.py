@@ -8,6 +8,7 @@ from inkstand.core.base.caller import PERSON, Caller
 from inkstand.core.base.folders import log_file
 from inkstand.core.tools.approval import Answer, Request
 from inkstand.core.tools.definition import Arguments, Result, Tool
+from inkstand.core.tools.excerpts import excerpt
 from inkstand.core.tools.pipeline import CallFinished
 from support.papers import MODEL, PAPER, next_event, on_disk, open_paper, propose, swap
 
@@ -85,6 +86,13 @@ async def test_an_impatient_caller_hears_that_its_request_is_pending(bench, revi
     assert bench.approvals.waiting == 0
     result = await bench.pipeline.call("paper_decide", ACCEPT, Caller("client", patience=0))
     assert result.data["status"] == "accepted"
+
+
+@pytest.mark.parametrize("gap", ["\n", ", "])
+def test_an_excerpt_never_cuts_a_number(gap):
+    for page in range(300, 330):
+        start, _mark, end = re.split(r"\n(\[.*\])\n", excerpt(gap.join(map(str, range(10_000, 12_000))), 1, page))
+        assert {len(number) for number in re.findall("[0-9]+", f"{start} {end}")} == {5}
 
 
 async def test_a_long_result_is_an_excerpt_that_can_be_read_in_full(bench):
