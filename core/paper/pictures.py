@@ -23,8 +23,10 @@ def as_png(file: Path, longest_side: int) -> tuple[bytes, tuple[int, int]]:
                 image = pdf[0].render(scale=longest_side / max(pdf[0].get_size())).to_pil().convert("RGBA")
         else:
             with Image.open(file, formats=_FORMATS) as opened:
-                opened.thumbnail((longest_side, longest_side))
-                image = opened.convert("RGBA")
+                # Pillow shrinks a picture with a palette by dropping pixels, and thin lines with them.
+                smooth = opened.convert("RGBA") if opened.mode in ("P", "1") else opened
+                smooth.thumbnail((longest_side, longest_side))
+                image = smooth.convert("RGBA")
     except (OSError, ValueError, SyntaxError, pypdfium2.PdfiumError, Image.DecompressionBombError):
         raise InkstandError("no_preview", _("{name} cannot be shown as a picture.", name=file.name)) from None
     output = io.BytesIO()
