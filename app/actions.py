@@ -23,6 +23,7 @@ from inkstand.screens.manuscript.tab import ManuscriptTab
 from inkstand.screens.manuscript.views import SIDE_VIEWS, side_view_class
 from inkstand.screens.manuscript.word_picker import WordPicker
 from inkstand.screens.picker import Picker
+from inkstand.screens.picture import LargePicture
 from inkstand.screens.repl.tab import ReplTab
 from inkstand.screens.settings import SettingsScreen
 from inkstand.widgets.code_input import CodeInput
@@ -38,7 +39,7 @@ _TOGETHER: tuple[tuple[type[DOMNode], ...], ...] = (
     (MainScreen, ConversationPane, Composer),
     (CodeInput,),
     *((Dialog, LineView, dialog) for dialog in (Choice, Help, SettingsScreen)),
-    *((Dialog, dialog) for dialog in (Prompt, Picker, Editor, ApprovalDialog, WordPicker)),
+    *((Dialog, dialog) for dialog in (Prompt, Picker, Editor, ApprovalDialog, WordPicker, LargePicture)),
 )
 
 

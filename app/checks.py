@@ -15,6 +15,7 @@ from inkstand.core.kernel.sandbox import find_backend
 from inkstand.core.model.choice import remote_host
 from inkstand.core.workbench import Workbench
 from inkstand.themes.palettes import load_themes, refuse_unknown_theme
+from inkstand.widgets.graphics import ask_terminal, graphics_of
 
 Status = Literal["ok", "note", "fault"]
 Findings = AsyncIterator[tuple[Status, str]]
@@ -161,6 +162,27 @@ async def _terminal(bench: Workbench) -> Findings:
         yield "fault", _("{columns}×{rows} is cramped. Enlarge the window to 80×24.", columns=columns, rows=rows)
     else:
         yield "ok", f"{term}, {columns}×{rows}."
+    if sys.stderr.isatty() and term not in ("", "dumb"):
+        yield _pictures(bench)
+
+
+def _pictures(bench: Workbench) -> tuple[Status, str]:
+    if bench.config.settings.interface.pictures == "characters":
+        return "ok", _("Pictures are drawn in characters, as interface.pictures says.")
+    terminal = sys.stderr.fileno()
+    graphics = graphics_of(ask_terminal(terminal), terminal, large=True)
+    if graphics.kind == "placeholders":
+        return "ok", _("Pictures are shown in pixels, by the kitty graphics protocol.")
+    if graphics.kind == "sixel":
+        return "ok", _("Pictures are drawn in characters, and in pixels when enlarged, by Sixel.")
+    if graphics.kind == "passthrough":
+        return "ok", _("Pictures are drawn in characters, and in pixels when enlarged, through tmux.")
+    if graphics.in_tmux:
+        return "note", _(
+            "Pictures are drawn in characters. In kitty or Ghostty, an enlarged one gets pixels after: "
+            "tmux set -g allow-passthrough on"
+        )
+    return "note", _("Pictures are drawn in characters. Pixels need kitty 0.28 or later, Ghostty, or Sixel.")
 
 
 _CHECKS = {

@@ -26,6 +26,7 @@ from inkstand.screens.main import MainScreen
 from inkstand.screens.tab import Flash
 from inkstand.themes.palettes import load_themes, refuse_unknown_theme
 from inkstand.widgets.control_filter import ControlFilter
+from inkstand.widgets.graphics_driver import GraphicsDriver
 from inkstand.widgets.keys import key, key_for
 from inkstand.widgets.line_view import LineView
 from inkstand.widgets.view import Guarded, guarded
@@ -59,7 +60,8 @@ class InkstandApp(App[None], Guarded, inherit_bindings=False):
 
     def __init__(self, bench: Workbench, path: Path | None = None, *, servers: Sequence[str] | None = None) -> None:
         """`servers` are where the chooser looks for a model, if not in the usual places."""
-        super().__init__()
+        settings = bench.config.settings
+        super().__init__(driver_class=GraphicsDriver if settings.interface.pictures == "auto" else None)
         self.bench = bench
         self.animation_level = "none"
         self._servers = servers
@@ -67,7 +69,6 @@ class InkstandApp(App[None], Guarded, inherit_bindings=False):
         self._typeahead = Typeahead(self)
         self._early_messages: list[Callable[[], None]] | None = []
         """Textual shows no message that comes before the first frame, so those wait."""
-        settings = bench.config.settings
         self.keymap: Mapping[str, str] = {}
         if settings.keymap:
             from inkstand.app.keymap import read_keymap
@@ -84,6 +85,10 @@ class InkstandApp(App[None], Guarded, inherit_bindings=False):
 
     def get_line_filters(self) -> Sequence[LineFilter]:
         return [*super().get_line_filters(), _CONTROL_FILTER]
+
+    def post_display_hook(self) -> None:
+        if self.screen_stack and (after_frame := getattr(self.screen, "after_frame", None)):
+            after_frame()
 
     def copy_to_clipboard(self, text: str) -> None:
         super().copy_to_clipboard(as_utf8(text))

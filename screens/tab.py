@@ -4,13 +4,18 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from textual.binding import BindingType
 from textual.message import Message
 
+from inkstand.core.base.errors import InkstandError
+from inkstand.core.base.i18n import _
 from inkstand.core.workbench import Workbench
 from inkstand.widgets.view import View
+
+if TYPE_CHECKING:
+    from inkstand.widgets.previews import Titled
 
 
 class Command(NamedTuple):
@@ -79,6 +84,13 @@ class Tab(View):
 
     def say(self, text: str) -> None:
         self.post_message(Flash(text))
+
+    def enlarge(self, pictures: "Sequence[Titled]") -> None:
+        from inkstand.screens.picture import LargePicture
+
+        if not pictures:
+            raise InkstandError("not_found", _("There is no picture to open."))
+        self.app.push_screen(LargePicture(pictures))
 
     @contextmanager
     def working(self, text: str = "") -> Iterator[Callable[[str], None]]:

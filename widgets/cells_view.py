@@ -44,7 +44,7 @@ class CellsView(LineView):
         self.only_jobs = False
         self.following = True
         self._opened: set[int] = set()
-        self._previews = Previews(self.redraw)
+        self._previews = Previews(self, self.redraw)
 
     @property
     def count(self) -> int:
@@ -121,9 +121,8 @@ class CellsView(LineView):
                 if display.png is None:
                     body += display_lines(display, inner, inks, 0)
                 else:
-                    body += self._previews.lines(
-                        display.png, inner, 60 if is_open else max(self.size.height - 3, 8), inks
-                    )
+                    height = 60 if is_open else max(self.size.height - 3, 8)
+                    body += self._previews.get(display.png, inner, height, inks).lines
             if outcome.failure:
                 frames, _newline, last = outcome.failure.text.rpartition("\n")
                 body += self._text(frames, inks.muted, is_open, inner) + self._text(last, inks.error, is_open, inner)

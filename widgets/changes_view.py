@@ -6,7 +6,7 @@ from inkstand.core.base.i18n import _, ngettext
 from inkstand.core.base.stored_list import StoredList
 from inkstand.core.paper.compare import changes_in
 from inkstand.core.paper.history import Revision
-from inkstand.core.paper.proposals import Proposal
+from inkstand.core.paper.proposals import Assets, Proposal
 from inkstand.core.paper.proposals_table import Decision
 from inkstand.core.paper.reports import marked_up, proposal_text
 from inkstand.core.paper.review import Review
@@ -45,6 +45,10 @@ class ChangesView(ReviewView):
     @property
     def proposal(self) -> Proposal | None:
         return entry if isinstance(entry := self.entry, Proposal) and entry.status == "pending" else None
+
+    @property
+    def assets_here(self) -> Sequence[Assets]:
+        return entry.assets if isinstance(entry := self.entry, Proposal) else ()
 
     def load(self, review: Review | None) -> None:
         was = self.entry if review is self.review else None

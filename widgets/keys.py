@@ -49,6 +49,7 @@ KEYS = {
     "reverse": "S",
     "layout": "t",
     "viewer": "O",
+    "enlarge": "I",
     "since_read": "M",
     # Deciding
     "accept": "a",
@@ -103,7 +104,7 @@ TYPING_KEYS = {
 }
 """For where letters are text."""
 PLACES = """app approval bindings capabilities code compare composer conversation dialog editor figures files help
-history notes numbers paper picker references repl settings view words""".split()  # noqa: SIM905
+history notes numbers paper picker picture references repl settings view words""".split()  # noqa: SIM905
 
 SHORT_NAMES = {
     "escape": "esc",

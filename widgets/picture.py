@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from typing import TYPE_CHECKING
 
 from rich.color import Color
 from rich.segment import Segment
@@ -11,6 +12,9 @@ from inkstand.core.base.i18n import _
 from inkstand.themes.inks import Inks
 from inkstand.widgets.lines import Line, wrap
 
+if TYPE_CHECKING:
+    from PIL import Image
+
 _FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF")
 _DOTS = (0x01, 0x08, 0x02, 0x10, 0x04, 0x20, 0x40, 0x80)
 """The bit of each dot of a Braille character, row by row."""
@@ -19,19 +23,27 @@ _LEAST_INK, _SOLID = 0.12, 0.85
 """Shares of a dot's area."""
 
 
-def picture_lines(data: bytes, width: int, inks: Inks, *, height: int = 24) -> list[Line]:
-    """At most `width` columns by `height` lines, in proportion. Bytes that are no image give a line that says so."""
-    from PIL import Image, ImageFilter
+def on_white(data: bytes) -> "Image.Image | None":
+    """None for bytes that are no image."""
+    from PIL import Image
 
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("error", Image.DecompressionBombWarning)
             source = Image.open(io.BytesIO(data), formats=_FORMATS).convert("RGBA")
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError, Image.DecompressionBombWarning):
+        return None
+    return Image.alpha_composite(Image.new("RGBA", source.size, "white"), source)
+
+
+def picture_lines(data: bytes, width: int, inks: Inks, *, height: int = 24) -> list[Line]:
+    """At most `width` columns by `height` lines, in proportion. Bytes that are no image give a line that says so."""
+    from PIL import Image, ImageFilter
+
+    if (image := on_white(data)) is None:
         return wrap(
             [(_("[This picture is damaged, too large, or of a kind that cannot be shown.]"), inks.muted)], width
         )
-    image = Image.alpha_composite(Image.new("RGBA", source.size, "white"), source)
     # A character is about twice as tall as it is wide.
     scale = min(width / image.width, 2 * height / image.height, 1)
     columns, rows = max(round(image.width * scale), 1), max(round(image.height * scale / 2), 1)

@@ -18,6 +18,7 @@ from inkstand.widgets.card import is_flowing, proposal_card
 from inkstand.widgets.diff_lines import diff_lines
 from inkstand.widgets.inline import inline_runs
 from inkstand.widgets.lines import Line, clip, indent, spread, wrap
+from inkstand.widgets.previews import Titled
 from inkstand.widgets.review_view import ReviewView
 from inkstand.widgets.ruler import Place
 from inkstand.widgets.typeset import source_runs, typeset, typeset_all
@@ -60,6 +61,16 @@ class Reader(ReviewView):
     @property
     def proposal(self) -> Proposal | None:
         return self._shown_at(self.cursor) if self.count else None
+
+    @property
+    def has_pictures(self) -> bool:
+        return super().has_pictures or bool(self.count and self.document.blocks[self.cursor].kind == "figure")
+
+    def pictures_here(self) -> list[Titled]:
+        figures = self.review.figures.all(self.document) if self.review else []
+        return super().pictures_here() or [
+            (each.label, each.file) for each in figures if each.block_id == self.block_id
+        ]
 
     def preview(self, opening: Document) -> None:
         self.review, self.document, self.pending = None, opening, {}

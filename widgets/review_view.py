@@ -1,12 +1,14 @@
 """What the reader and the Changes view share: a proposal under the cursor, and picks within it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from inkstand.core.base.i18n import pgettext
-from inkstand.core.paper.proposals import Proposal
+from inkstand.core.paper.proposals import Assets, Proposal
 from inkstand.widgets.card import Picks, word_changes
 from inkstand.widgets.lines import Line
 from inkstand.widgets.paper_view import PaperView
+from inkstand.widgets.previews import Titled
 
 
 class ReviewView(PaperView):
@@ -36,16 +38,22 @@ class ReviewView(PaperView):
 
     def pictures(self, proposal: Proposal, width: int) -> list[Line]:
         """The old and the new picture of each figure that it replaces."""
-        assert self.review
-        root, height = self.review.manuscript.workspace.root, max(min(self.size.height - 12, 16), 6)
+        height = max(min(self.size.height - 12, 16), 6)
         lines: list[Line] = []
         for assets in proposal.assets:
-            pair = [
-                (pgettext("picture", "Old"), root / assets.old if assets.old else None),
-                (pgettext("picture", "New"), root / assets.new),
-            ]
-            lines += [[], *self.previews.side_by_side(pair, width, height, self.inks)]
+            lines += [[], *self.previews.side_by_side(self._old_and_new(assets), width, height, self.inks)]
         return lines
+
+    @property
+    def has_pictures(self) -> bool:
+        return bool(self.assets_here)
+
+    @property
+    def assets_here(self) -> Sequence[Assets]:
+        return proposal.assets if (proposal := self.proposal) else ()
+
+    def pictures_here(self) -> list[Titled]:
+        return [each for assets in self.assets_here for each in self._old_and_new(assets)]
 
     def pick(self, direction: int) -> None:
         if (proposal := self.proposal) is None or self.review is None:
@@ -62,6 +70,14 @@ class ReviewView(PaperView):
             self.pick(1)
         if (picks := self.picks(proposal)).picked:
             self._set_picks(proposal, replace(picks, dropped=picks.dropped ^ {picks.picked}))
+
+    def _old_and_new(self, assets: Assets) -> list[Titled]:
+        assert self.review
+        root = self.review.manuscript.workspace.root
+        return [
+            (pgettext("picture", "Old"), root / assets.old if assets.old else None),
+            (pgettext("picture", "New"), root / assets.new),
+        ]
 
     def _picks_key(self, proposal: Proposal) -> tuple[int, object]:
         # Picks number a proposal's changes, so they lapse when the changes do.

@@ -165,6 +165,9 @@ class BindingSettings(Section):
 
 class InterfaceSettings(Section):
     theme: Annotated[str, HARMLESS] = Field("dark", description=_("dark, light, ansi, or one of your own."))
+    pictures: Literal["auto", "characters"] = Field(
+        "auto", description=_("auto shows pixels where the terminal can. characters never asks it.")
+    )
 
 
 class Settings(BaseSettings):

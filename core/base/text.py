@@ -15,7 +15,11 @@ BOM = "\ufeff"
 CJK = "\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff"
 """Ranges, for a character class, of the scripts that are written without spaces."""
 
-UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+PLACEHOLDER = "\U0010eeee"
+"""Some terminals draw part of a picture in place of this character."""
+UNSAFE = re.compile(
+    f"[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff{PLACEHOLDER}]"
+)
 
 
 def read_text(path: Path, max_bytes: int) -> str:

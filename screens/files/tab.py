@@ -40,6 +40,7 @@ class FilesTab(TabWithViews):
         key("files.filter", "find", _("Find file"), _("Find a file by name"), show=True),
         key("files.overview", "tree", _("Tree"), _("Go to the tree, or hide it"), show=True),
         key("files.attach", "attach", _("Attach"), _("Attach the lines, or the file, to a question"), show=True),
+        key("files.enlarge", "enlarge", _("Enlarge"), _("Show the picture as large as the screen allows"), show=True),
         key("files.changes", "changes", _("Changes"), _("Switch between the file and Changes")),
         *view_keys("files"),
         key("files.undo", "undo", _("Undo"), _("Undo Inkstand's latest write to this file"), show=True),
@@ -116,7 +117,7 @@ class FilesTab(TabWithViews):
         self._arrange()
 
     def on_line_view_moved(self, event: LineView.Moved) -> None:
-        if event.view is self.edits:
+        if event.view in (self.edits, self.folders):
             self.refresh_bindings()
 
     def on_line_view_chosen(self, event: LineView.Chosen) -> None:
@@ -129,6 +130,7 @@ class FilesTab(TabWithViews):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         in_tree = self.folders.has_focus
         return {
+            "enlarge": in_tree and self._is_on_picture,
             "fold": in_tree,
             "unfold": in_tree,
             "back": bool(self.open_name or self.main is self.edits) and not self.file.has_focus,
@@ -166,6 +168,11 @@ class FilesTab(TabWithViews):
             self._watch()
         elif tree.count:
             self._choose(tree.text_of(tree.cursor))
+
+    def action_enlarge(self) -> None:
+        name, workspace = self.folders.text_of(self.folders.cursor), self.bench.workspace
+        file = workspace.resolve(workspace.root / name)
+        self.enlarge([(name, file)] if file.is_file() else [])
 
     def action_fold(self) -> None:
         self.folders.fold()
@@ -225,6 +232,12 @@ class FilesTab(TabWithViews):
                 raise
             if await jobs.ask(self.app, confirmation(_("Undo"), error.message, _("Remove the file"))):
                 await self.bench.files.undo(path, PERSON)
+
+    @property
+    def _is_on_picture(self) -> bool:
+        from inkstand.core.paper.figures import SUFFIXES
+
+        return self.folders.count > 0 and self.folders.text_of(self.folders.cursor).lower().endswith(SUFFIXES)
 
     @property
     def _subject(self) -> str:

@@ -15,6 +15,7 @@ from inkstand.screens.manuscript.side_view import GoToBlock, SideView
 from inkstand.widgets.keys import key
 from inkstand.widgets.lines import Line, clip, short_path
 from inkstand.widgets.outside import view_pictures
+from inkstand.widgets.previews import Titled
 
 
 class FiguresView(SideView):
@@ -48,8 +49,17 @@ class FiguresView(SideView):
         head = clip([(figure.label, inks.heading), (f"  {short_path(figure.path)}", inks.muted)], width)
         pictures = self._pictures(figure)
         if len(pictures) == 1:
-            return [head, *self.previews.lines(figure.file, width, height, inks)]
+            return [head, *self.previews.get(figure.file, width, height, inks).lines]
         return [head, *self.previews.side_by_side(pictures, width, height, inks)]
+
+    @property
+    def has_pictures(self) -> bool:
+        return bool(self._figures)
+
+    def pictures_here(self) -> list[Titled]:
+        figure = self._figures[self.cursor]
+        pictures = self._pictures(figure)
+        return [(f"{figure.label} · {title}" if pictures[1:] else figure.label, file) for title, file in pictures]
 
     def empty_message(self) -> str:
         return _("No figures. They are found in Markdown images, bold captions with a path, and \\includegraphics.")

@@ -8,6 +8,7 @@ from inkstand.widgets.keys import key
 KEYS = [
     key("paper.accept", "accept", _("Accept"), _("Accept the proposal, or keep the outside change"), show=True),
     key("paper.reject", "reject", _("Reject"), _("Reject the proposal, or revert the outside change"), show=True),
+    key("paper.enlarge", "enlarge", _("Enlarge"), _("Show the picture as large as the screen allows"), show=True),
     key("paper.next", "next(1)", _("Next"), _("Go to the next proposal"), show=True),
     key("paper.previous", "next(-1)", _("Previous"), _("Go to the previous proposal")),
     key("paper.edit", "edit", _("Edit"), _("Amend the proposal, or edit the block"), show=True),

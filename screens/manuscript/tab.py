@@ -145,6 +145,8 @@ class ManuscriptTab(Checking):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action == "back":
             return self.review is not None and not self.reader.has_focus
+        if action == "enlarge":
+            return self._has_pictures
         if action in ("outline", "source"):
             return self.review is not None and self._content is self.reader
         return action == "open" or super().check_action(action, parameters)
@@ -203,6 +205,10 @@ class ManuscriptTab(Checking):
 
     def action_back(self) -> None:
         self.show(self.reader)
+
+    def action_enlarge(self) -> None:
+        assert isinstance(self._content, PaperView)
+        self.enlarge(self._content.pictures_here())
 
     def action_source(self) -> None:
         self.reader.shows_source = not self.reader.shows_source
@@ -326,6 +332,10 @@ class ManuscriptTab(Checking):
         wanted = self.screen.focused is self.outline or (fits and self._outline_wanted is not False)
         self.outline.display = self._content is self.reader and wanted
 
+    @property
+    def _has_pictures(self) -> bool:
+        return isinstance(self._content, PaperView) and self._content.has_pictures
+
     def _refresh_keys(self) -> None:
         # Asked for only when the answer differs, since it is the dearest part of a cursor move.
         state = (
@@ -335,6 +345,7 @@ class ManuscriptTab(Checking):
             self.reader.has_wrong_numbers,
             bool(self.reader.checks),
             self.has_past(),
+            self._has_pictures,
         )
         if state != self._keys_state:
             self._keys_state = state

@@ -48,6 +48,7 @@ class ReplTab(TabWithViews):
         key("repl.rewrite", "request", _("Request"), _("Ask the model to write a cell, or mend this one"), show=True),
         key("repl.edit", "edit", _("Edit"), _("Change this cell and run it again"), show=True),
         key("repl.stop", "stop", _("Stop"), _("Interrupt this cell or query"), show=True),
+        key("repl.enlarge", "enlarge", _("Enlarge"), _("Show the picture as large as the screen allows"), show=True),
         key(
             "repl.viewer",
             "viewer",
@@ -182,7 +183,7 @@ class ReplTab(TabWithViews):
             return self._content is self.state and bool(self.state.variables)
         if action == "attach":
             return cell is not None
-        if action == "viewer":
+        if action in ("viewer", "enlarge"):
             return bool(cell and cell.figures)
         if action == "export":
             return bool(self.kernel.cells.all)
@@ -245,6 +246,10 @@ class ReplTab(TabWithViews):
                 query.stop()
         elif cell := self.cells.cell:
             self.kernel.cancel(cell)
+
+    def action_enlarge(self) -> None:
+        if cell := self.cells.cell:
+            self.enlarge([(_("Cell {number}", number=cell.number), png) for png in cell.figures])
 
     def action_viewer(self) -> None:
         if cell := self.cells.cell:

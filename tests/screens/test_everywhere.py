@@ -21,6 +21,7 @@ OF_TEXTS_AND_DIALOGS = (
     "editor",
     "help",
     "picker",
+    "picture",
     "settings",
     "words",
 )

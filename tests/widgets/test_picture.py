@@ -1,9 +1,13 @@
+import asyncio
 import io
+from types import SimpleNamespace
 
 from PIL import Image
 
+from inkstand.core.paper.pictures import as_png
 from inkstand.themes.inks import Inks
 from inkstand.themes.palettes import DARK
+from inkstand.widgets import previews
 from inkstand.widgets.lines import line_width
 from inkstand.widgets.picture import picture_lines
 
@@ -41,3 +45,27 @@ def test_a_thin_line_keeps_its_colour():
     (line,) = (line[0] for line in picture_lines(file.getvalue(), 40, INKS) if "▀" not in line[0].text)
     red, _green, blue = line.style.color.triplet
     assert (len(line.text), red < 16, blue) == (40, True, 255)
+
+
+def test_a_file_with_a_palette_keeps_its_thin_lines_when_shrunk(tmp_path):
+    image = Image.new("RGB", (400, 400), "white")
+    image.paste("black", (0, 200, 400, 201))
+    image.quantize().save(tmp_path / "plot.png")
+    assert Image.open(io.BytesIO(as_png(tmp_path / "plot.png", 100)[0])).convert("L").getextrema()[0] < 240
+
+
+async def test_a_full_cache_drops_only_pictures_that_have_left_the_screen(monkeypatch):
+    async def show(*pictures):
+        while any("Loading" in cache.get(each, 20, 5, INKS).lines[0][0].text for each in pictures):
+            assert cache.generation < 10
+            await loads.get()
+
+    monkeypatch.setattr(previews, "_MOST_BYTES", 0)
+    loads, (first, second, third) = asyncio.Queue(), (png((40, height)) for height in (10, 20, 30))
+    cache = previews.Previews(SimpleNamespace(app=SimpleNamespace(_driver=None)), lambda: loads.put_nowait(None))
+    await show(first, second)
+    await show(third)
+    await show(png((40, 40)))
+    assert cache.generation == 4
+    await show(first)
+    assert cache.generation == 5
