@@ -123,7 +123,9 @@ def _same_number(link: Link, sentence: Sentence, latex: bool) -> Spot | None:
     if sentence.text == link.sentence:
         twins = [number for number, text in zip(sentence.numbers, texts, strict=True) if text == link.quote]
         return Spot(sentence, twins[link.occurrence - 1]) if len(twins) >= link.occurrence else None
-    was, now = _tokens(link.sentence, latex), _tokens(sentence.text, latex)
+    # A sentence is kept with single spaces, where a table's 120 and 345 would read as 120 345.
+    gap = " " if re.search(r"\d \d", "|".join([link.quote, *texts])) else "  "
+    was, now = (_tokens(re.sub(r"(?<=\d) (?=\d)", gap, text), latex) for text in (link.sentence, sentence.text))
     places = [at for at, token in enumerate(was) if token == (link.quote,)]
     if len(places) < link.occurrence or sum(isinstance(token, tuple) for token in now) != len(texts):
         return None

@@ -6,7 +6,8 @@ from functools import cache, lru_cache
 
 from inkstand.core.base.text import CJK
 from inkstand.core.paper.cross_references import SPELLED_OUT
-from inkstand.core.paper.spans import blank_out
+from inkstand.core.paper.quantities import QUOTE_MARKER
+from inkstand.core.paper.spans import blank_out, find_spans
 
 _WORDS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -17,17 +18,26 @@ SCALES = {"fraction": 0, "percent": -2, "ones": 0, **_MULTIPLES}
 _BOUND = (
     r"\$(?:[<>]|\\[lg]eq?)\$|\\?[<>＜＞]=?|[≤≥⩽⩾]|&[lg]t;"
     r"|\\(?:[lg](?:eq?(?:slant)?|t)|textless|textgreater)(?![a-z])(?:\{\})?"
+    r"|\b(?i:(?:(?:not?|much|far|slightly)\s+)?(?:more|greater|less|fewer)\s+than|at\s+(?:least|most))\b"
 )
 _AFTER_COMMAND = "|".join(
     rf"(?<=\\{name})" for name in ("pm", "sim", "approx", "le", "leq", "leqslant", "lt", "ge", "geq", "geqslant", "gt")
 )
 _SIGN = r"(?<=[$=(])[-−] |(?<![-–\d%)])(?:--|[-−–+])|\$-\$|\\textminus(?: |\{\})?"
-_COMMA, _POINT, _THIN_SPACE = r",|\{,\}", r"\.", r"\\,|[\u00a0\u202f\u2009]| (?=0)"
+_COMMA, _POINT, _THIN_SPACE = r",|\{,\}", r"\.", r"\\,|[\u00a0\u202f\u2009]| (?![0-9]{3}-[A-Za-z])"
 _RAISING = r"(?:\^\{?|<sup>|(?=[⁻⁰¹²³⁴-⁹]))"
+_ORDINAL = (
+    r"(?P<raised>\$?\^\{?(?:\\[a-z]+[{ ])?|\\textsuperscript\{|<sup>)?(?P<ordinal>st|nd|rd|th)\b"
+    r"(?(raised)(?:\}{1,2}\$?|\^|</sup>)?)"
+)
 _PERCENT_AHEAD = re.compile(r"\}\{\\percent|\s*(?:[-–]+|to|±|\\pm)\s*[0-9.,]+\$?\s?\\?[%％]")
-_RELATION = re.compile(rf"(?:(?<![^\W_{CJK}])[^\W\d_{CJK}]|-value|[pP]值|\}})[*_]?[\s$~]*$")
+_RELATION = re.compile(
+    rf"(?:(?<![^\W_{CJK}])(?![Aa]\s)[^\W\d_{CJK}]|-values?|[pP]值|[}}²]|[A-Z]{{2}}|[A-Za-z^]\d+\^?|\w_\w+|\w\(\w+\))"
+    rf"[*_]?[\s$~]*$|[^\W_{CJK}]\Z"
+)
+"""A symbol before a bound, which needs an = once the bound has gone."""
 _MOST_ADDED_DECIMALS = 6
-_NOT_RESULTS = ("comment", "code", "reference", "citation", "attributes", "footnote", "target", "url")
+_NOT_RESULTS = ("comment", "code", "reference", "citation", "attributes", "footnote", "target", "url", "tag")
 _LATEX_OPTIONS = re.compile(
     r"\\(?:label|includegraphics|[hv]space|multicolumn|begin|url)\*?(?:\[[^\]]*\])?(?:\{[^{}]*\})*"
 )
@@ -48,11 +58,12 @@ def _number(decimal_comma: bool) -> re.Pattern[str]:
         rf"|(?P<whole>[1-9][0-9]{{0,2}}(?P<group>{group}|{_THIN_SPACE})[0-9]{{3}}(?:(?P=group)[0-9]{{3}}){{0,20}}(?![0-9])"
         r"|[0-9]{1,60})|(?=\.[0-9]))"
         rf"(?:(?P<mark>{mark})(?P<decimals>[0-9]{{1,30}}))?"
-        rf"(?:(?P<times>[eE]|(?(bare)|\s*(?:[×x·]|\\times|\\cdot)\s*)10{_RAISING})"
-        r"(?P<power>[-−+]?[0-9]{1,3}|⁻?[⁰¹²³⁴-⁹]{1,3})(?P<close>(?<=[0-9])(?:\^|</sup>))?)?"
+        rf"(?:(?P<times>[eE]|(?(bare)|\s*(?:[×x·]|\\times|\\cdot)\s*)10{_RAISING})(?P<brace>(?<=\{{))?"
+        r"(?P<power>[-−+]?[0-9]{1,3}|⁻?[⁰¹²³⁴-⁹]{1,3})"
+        r"(?P<close>(?<=[0-9])(?(brace)\}|(?:\^|</sup>)))?)?"
         rf"|(?<!ty-)(?P<word>(?ai:{'|'.join(_WORDS[2:])}))\b(?![ -](?:hundred|dozen|third|quarter|fifth)))"
         rf"(?![0-9]|\.[0-9]|\^\{{?-?[0-9]{end})"
-        rf"(?P<unit>(?:\s|~|\\,|\$)?(?:(?P<percent>\\?%|％|per ?cent\b)"
+        rf"(?P<unit>{_ORDINAL}|(?:\s|~|\\,|\$)?(?:(?P<percent>\\?%|％|per ?cent\b)"
         rf"|(?P<multiple>{'|'.join(_MULTIPLES)})(?![a-z])))?"
     )
 
@@ -106,12 +117,26 @@ class Printed:
     def corrected(self, value: float, scale: str | None = None) -> str:
         """`value` as the author would have printed it here. A bound that fails becomes the value itself."""
         found, lead = self.match, ""
-        if found["bound"] and _RELATION.search(found.string[max(found.start() - 12, 0) : found.start()]):
+        before = found.string[max(found.start() - 12, 0) : found.start()]
+        if found["bound"] and (_RELATION.search(before) or self._formula_so_far.strip("$\\([ ")):
             lead = ("$=$" if found["bound"][0] == "$" else "=") + found["space"]
         elif found["bound"]:
             lead = found["space"].strip(" ~\n")
         with localcontext(_WIDE):
-            return lead + self._figure(self._in_printed_unit(value, scale)) + (found["unit"] or "")
+            figure, unit = self._figure(self._in_printed_unit(value, scale)), found["unit"] or ""
+        if found["ordinal"]:
+            unit = _ordinal_ending(figure).join(unit.rsplit(found["ordinal"], 1))
+        # After a range's dash, a minus would make a longer dash.
+        is_swallowed = figure.startswith("-") and re.search(r"\w[-–]+\Z", before)
+        return f"{lead}({figure}{unit})" if is_swallowed else lead + figure + unit
+
+    @property
+    def _formula_so_far(self) -> str:
+        """Empty outside maths."""
+        at = self.span[0]
+        spans = find_spans(self.match.string, ("code", "math"))
+        inside = next((span.text[: at - span.start] for span in spans if span.start < at < span.end), "")
+        return inside if re.match(r"\$|\\[(\[]|\\begin\{(?:eq|align|gather|multline)", inside) else ""
 
     @property
     def _is_percentage(self) -> bool:
@@ -122,15 +147,17 @@ class Printed:
         return Decimal(repr(value)).scaleb(SCALES[scale or self.likely_scale(value) or "ones"] - SCALES[printed])
 
     def _keeps_bound(self, compared: Decimal) -> bool:
-        bound = self.match["bound"]
-        below, strict = re.search(r"[<＜≤⩽]|[\\&]l|less", bound), not re.search(r"[=≤≥⩽⩾]|\\[lg]e", bound)
-        return not strict if compared == self._value else (compared < self._value) == bool(below)
+        bound = self.match["bound"].lower()
+        is_denied = bound.startswith("no")
+        below = bool(re.search(r"[<＜≤⩽]|[\\&]l|less|fewer|most", bound)) != is_denied
+        strict = not (is_denied or re.search(r"[=≤≥⩽⩾]|\\[lg]e|^at", bound))
+        return not strict if compared == self._value else (compared < self._value) == below
 
     def _places(self, exact: Decimal) -> int:
         """The author's decimals, or more where those would show nothing, or the very bound that failed."""
         found, places = self.match, len(self.match["decimals"] or "")
         hiding = {Decimal(0), *([self._value] if found["bound"] else [])} - {exact}
-        if found["power"] or not (places or found["bound"]):
+        if found["power"]:
             return places
         tried = range(places, places + _MOST_ADDED_DECIMALS)
         return next((count for count in tried if _rounded(exact, count) not in hiding), places)
@@ -151,15 +178,20 @@ class Printed:
     def _figure(self, exact: Decimal) -> str:
         found = self.match
         if found["word"] and exact == exact.to_integral_value() and 2 <= exact < len(_WORDS):
-            return _WORDS[int(exact)].capitalize() if found["word"][0].isupper() else _WORDS[int(exact)]
+            return _WORDS[int(exact)].capitalize() if found[0][0].isupper() else _WORDS[int(exact)]
         mark = found["mark"] or ("," if found.re is _number(True) else ".")
-        places, power = self._places(exact), exact.adjusted() if found["power"] and exact else 0
+        if found["power"] and not exact:
+            return "0"
+        places, power = self._places(exact), exact.adjusted() if found["power"] else 0
         rounded = _rounded(exact.scaleb(-power), places)
+        if exact and not rounded:  # Too small to write out, yet not nothing.
+            digit, _e, exponent = f"{exact:.0e}".partition("e")
+            return f"{digit}\\times10^{{{exponent}}}" if self._formula_so_far else f"{digit}e{exponent}"
         if found["power"] and abs(rounded) >= 10:
             power, rounded = power + 1, _rounded(rounded / 10, places)
         digits = f"{abs(rounded):,f}".translate({ord(","): found["group"] or "", ord("."): mark})
         if found["bare"] is not None:
-            is_tex = "^" in found["times"] and not found["close"]
+            is_tex = "^" in found["times"] and found["close"] != "^"
             digits = "" if digits == "1" else digits + ("\\times" if is_tex else "×")
         elif not (found["whole"] or found["word"]):
             digits = digits.removeprefix("0")
@@ -179,6 +211,11 @@ class Printed:
         return sign + digits + found["times"] + (f"{{{exponent}}}" if bare else exponent) + (found["close"] or "")
 
 
+def _ordinal_ending(figure: str) -> str:
+    is_plain = figure[-2:-1] != "1" and not re.search(r"[.e^]", figure)
+    return {"1": "st", "2": "nd", "3": "rd"}.get(figure[-1], "th") if is_plain else "th"
+
+
 def _rounded(exact: Decimal, places: int) -> Decimal:
     return exact.quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP)
 
@@ -191,7 +228,7 @@ def _distance(reading: Decimal, printed: Decimal) -> Decimal:
 def printed_in(text: str, latex: bool) -> tuple[Printed, ...]:
     """Not those in citations, references, addresses or code."""
     prose = blank_out(text, _NOT_RESULTS, latex=latex)
-    for other in (SPELLED_OUT, _LATEX_OPTIONS, _LIST_NUMBER):
+    for other in (SPELLED_OUT, _LATEX_OPTIONS, _LIST_NUMBER, *[QUOTE_MARKER] * text.lstrip().startswith(">")):
         prose = other.sub(lambda found: " " * len(found[0]), prose)
     numbers: list[Printed] = []
     for start in (found.start() for found in _number(False).finditer(prose)):

@@ -43,7 +43,7 @@ _QUANTITY = re.compile(
     rf"|(?!一[个种项次])[一二两三四五六七八九十半]{_CHINESE_UNIT}"
 )
 _NOT_QUANTITIES = ("comment", "reference", "attributes", "footnote", "target", "url", "tag")
-_QUOTE_MARKER = re.compile(r"^(?:[ \t]*>)+", re.MULTILINE)
+QUOTE_MARKER = re.compile(r"^(?:[ \t]*>)+", re.MULTILINE)
 
 
 def find_quantities(text: str) -> list[str]:
@@ -53,7 +53,7 @@ def find_quantities(text: str) -> list[str]:
         text, ("code", "math"), lambda span: " " * len(span.text) if span.kind == "math" else span.text
     )
     text = blank_out(text, _NOT_QUANTITIES)
-    for other in (re.compile(KEY), SPELLED_OUT, _QUOTE_MARKER):
+    for other in (re.compile(KEY), SPELLED_OUT, QUOTE_MARKER):
         text = other.sub(lambda match: " " * len(match[0]), text)
     found += [(match.start(), match[0]) for match in _QUANTITY.finditer(text)]
     return [" ".join(token.split()) for _start, token in sorted(found)]

@@ -58,7 +58,10 @@ def verdict(check: Check) -> str:
                 text=one_line(check.link.reworded_from, 160),
             )
         case "lost":
-            return _("is lost: its sentence is gone or stands twice (“{text}”)", text=one_line(check.link.sentence))
+            return _(
+                "is lost: its sentence is gone, stands twice or has no such number (“{text}”)",
+                text=one_line(check.link.sentence),
+            )
     return _("is verified") if check.status == "verified" else _("has not been checked")
 
 

@@ -2,6 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from inkstand.core.paper.blocks import Block
+from inkstand.core.paper.links import Link, locate, sentences_in
 from inkstand.core.paper.printed import printed_in
 
 
@@ -58,6 +60,33 @@ def only(text):
         ("of 1.234,5 kg", 1234.5, 22345.6, "of 22.345,6 kg"),
         (f"of {10**40 + 1:,} ways", 10**40 + 1, 10**40 + 2, f"of {10**40 + 2:,} ways"),
         ("共30例", 30, 31, "共31例"),
+        ("p = 0.03,", 0.03, 1e-9, "p = 1e-9,"),
+        ("$p = 0.03$", 0.03, 2.6e-12, "$p = 3\\times10^{-12}$"),
+        ("p > .05,", 0.3, 1e-9, "p = 1e-9,"),
+        ("in 12% of", 0.12, 0.003, "in 0.3% of"),
+        ("at 3e-4 M", 3e-4, 0, "at 0 M"),
+        ("at $3\\times10^{-4}$ M", 3e-4, 0, "at $0$ M"),
+        ("the 2nd day", 2, 3, "the 3rd day"),
+        ("the 21st day", 21, 112, "the 112th day"),
+        ("the 2.5th centile", 2.5, 5.1, "the 5.1th centile"),
+        ("the 4\\textsuperscript{th} day", 4, 21, "the 21\\textsuperscript{st} day"),
+        ("the $4^{\\mathrm{th}}$ day", 4, 2, "the $2^{\\mathrm{nd}}$ day"),
+        ("the 4^th^ day", 4, 1, "the 1^st^ day"),
+        ("of 1 200 cells", 1200, 1350, "of 1 350 cells"),
+        ("with padj<0.05", 0.01, 0.07, "with padj=0.07"),
+        ("with CD4<200", 100, 250, "with CD4=250"),
+        ("at FDR < 0.05", 0.01, 0.07, "at FDR = 0.07"),
+        ("$R^2>0.9$", 0.95, 0.8, "$R^2=0.8$"),
+        ("$\\alpha < 0.05$", 0.01, 0.07, "$\\alpha = 0.07$"),
+        ("in $>5$ runs", 6, 3, "in $3$ runs"),
+        ("in more than 90% of", 0.926, 0.8, "in 80% of"),
+        ("No more than five died", 5, 6, "Six died"),
+        ("a >3-fold rise", 4, 2, "a 2-fold rise"),
+        ("> 5 cells died", 5, 6, "> 6 cells died"),
+        ("of <b>5</b> cells", 5, 6, "of <b>6</b> cells"),
+        ("at 2×10<sup>-3</sup> M", 0.002, 0.03, "at 3×10<sup>-2</sup> M"),
+        ("p < 10<sup>-3</sup>", 0.0002, 0.03, "p = 3×10<sup>-2</sup>"),
+        ("for at least 3 days", 3, 2, "for 2 days"),
     ],
 )
 def test_a_number_is_compared_and_corrected_as_it_is_printed(text, right, wrong, corrected):
@@ -69,6 +98,27 @@ def test_a_number_is_compared_and_corrected_as_it_is_printed(text, right, wrong,
 def test_what_is_no_result_is_passed_over():
     text = "1. CD4 in Figure 2 [@a2019, p. 3] `x = 4` https://a.org/5 version 1.2.3, twenty-five, ranged 7-8."
     assert [number.text for number in printed_in(text, False)] == ["7", "8"]
+
+
+@pytest.mark.parametrize(
+    ("text", "quotes"),
+    [
+        ("$3.2 \\times 10^{-4}$, $p<10^{-5}$, \\num{1e3}", ["3.2 \\times 10^{-4}", "<10^{-5}", "1e3"]),
+        ("in 12 100-ml flasks, in 2019 200 mice, 5 stages", ["12", "100", "2019", "200", "5"]),
+    ],
+)
+def test_a_quote_is_the_whole_number_and_no_more(text, quotes):
+    assert [number.text for number in printed_in(text, "\\" in text)] == quotes
+
+
+def test_a_minus_does_not_run_into_a_ranges_dash():
+    assert printed_in("from 5--10", True)[1].corrected(-3) == "(-3)"
+
+
+@pytest.mark.parametrize(("was", "quote", "now"), [("a  120  345", "345", "346"), ("Of 1 200 cells", "1 200", "1 350")])
+def test_a_link_follows_a_correction_among_spaced_digits(was, quote, now):
+    sentences = sentences_in(Block("b1", "table", was.replace(quote, now), ""), False)
+    assert locate(Link(" ".join(was.split()), quote, "1"), sentences, False).printed.text == now
 
 
 def test_a_list_is_no_decimal():
@@ -88,4 +138,6 @@ def test_the_first_of_a_range_shares_its_percent_sign():
 )
 def test_a_correction_is_always_verified(text, value):
     scale = only(text).likely_scale(value)
-    assert only(f"x {only(text).corrected(value, scale)}").agrees_with(value, scale)
+    corrected = only(f"x {only(text).corrected(value, scale)}")
+    assert corrected.agrees_with(value, scale)
+    assert corrected.agrees_with(0, scale) == (value == 0)
