@@ -109,14 +109,17 @@ def _worded(changes: Sequence[Change]) -> list[Change]:
 
 
 def _prose_around(change: Change, document: Document) -> tuple[str, str]:
-    """Before and after. Of a very long table, list or paragraph, only the lines from the first change to the last."""
+    """Before and after. Of a very long block, only what lies from near the first change to near the last."""
     before, after = document.prose_of(change.before), document.prose_of(change.after)
-    if len(before) < _LONG or before.lstrip().startswith(("```", "~~~", "$", "\\", "<")):
+    if len(before) < _LONG or before.lstrip().startswith(("$", "\\", "<")):
         return before, after
     head, tail = Prefix.similarity(before, after), Postfix.similarity(before, after)
-    start = before.rfind("\n", 0, max(head - _MARGIN, 0)) + 1
+    latest = max(head - _MARGIN, 0)
+    starts = (before.rfind(stop, 0, latest) + 1 for stop in ("\n", ". ", "。", " "))
+    start = next((start for start in starts if latest - start <= _MARGIN), latest)
+    fence = before[: min(before.find("\n") + 1, start)] if before.lstrip().startswith(("```", "~~~")) else ""
     kept = max(min(tail, len(before) - head, len(after) - head) - _MARGIN, 0)
-    return before[start : len(before) - kept], after[start : len(after) - kept]
+    return fence + before[start : len(before) - kept], fence + after[start : len(after) - kept]
 
 
 def _from_words(changes: Sequence[Change], document: Document) -> Evidence:

@@ -11,6 +11,7 @@ from mdit_py_plugins.footnote import footnote_plugin
 
 from inkstand.core.base.text import BOM, with_lf
 from inkstand.core.paper.blocks import LINE_END, PROSE_KINDS, Part, from_lines
+from inkstand.core.paper.markdown_shortcuts import add_shortcuts
 from inkstand.core.paper.ruled_tables import COLUMN_RULE, DASHES, as_pipe_table
 from inkstand.core.paper.spans import CODE, WITHIN_PARAGRAPH, Span, find_spans
 
@@ -249,24 +250,12 @@ def _extent_rule(state: StateBlock, line: int, end_line: int, silent: bool) -> b
     return True
 
 
-def _plain_paragraph_rule(state: StateBlock, line: int, end_line: int, silent: bool) -> bool:
-    """A short cut for most paragraphs: where every line starts with a letter, no other rule can apply."""
-    end = line
-    while end < end_line and state.src[state.bMarks[end] : state.bMarks[end] + 1].isalpha():
-        end += 1
-    if state.level or end == line or not (end == end_line or state.isEmpty(end)):
-        return False
-    state.line = end
-    state.push("paragraph", "", 0).map = [line, end]
-    return True
-
-
 @cache
 def _parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"inline_definitions": True}).enable("table")
     parser.use(footnote_plugin, move_to_end=False, inline=False)
     parser.block.ruler.before("table", "extent", _extent_rule, {"alt": ["paragraph", "reference"]})
-    parser.block.ruler.after("extent", "plain_paragraph", _plain_paragraph_rule)
+    add_shortcuts(parser)
     # Only where a link definition ends matters here, not where it leads.
     parser.normalizeLink = lambda url: url  # type: ignore[method-assign]
     return parser

@@ -64,6 +64,22 @@ def test_flags(bench, before, after, flags):
     assert " ".join(review.assess(propose(review, Edit("b1", after))).flags) == flags
 
 
+@pytest.mark.parametrize(
+    ("form", "sentence", "flags"),
+    [
+        ("{}", "It grew 5 mm in `a` by $x + y$. ", "numbers claim-language"),
+        ("{}", "它长了5毫米。", "numbers claim-language"),
+        ("```\n{}\n```", "x = 5\n", "numbers code"),
+    ],
+)
+def test_a_change_in_a_huge_block_is_flagged_with_evidence_from_near_it(bench, form, sentence, flags):
+    half = sentence * (30_000 // len(sentence))
+    review = open_paper(bench, form.format(f"{half} may 77 {half}"))
+    assessment = review.assess(propose(review, Edit("b1", old="may 77", new="must 78")))
+    assert " ".join(assessment.flags) == flags
+    assert "78" in (after := assessment.evidence["numbers"]["after"]) and len(after) < 2000
+
+
 def test_evidence_methods_and_moves(bench):
     review = open_paper(bench, "# 2. Materials and Methods\n\n## Cells\n\nUsed 5 mM.\n\n# Results\n\nGot 7 [@a].\n")
     assert review.assess(propose(review, Edit("b3", "Used 6 mM."))).evidence == {

@@ -1,3 +1,4 @@
+import random
 import re
 
 import pytest
@@ -105,3 +106,21 @@ def test_the_commonmark_examples_are_covered_and_edits_change_nothing_else(bench
         assert_covers(markdown, source)
         edited += assert_edits_stay_inside(open_paper(bench, source, f"{number}.md"), source)
     assert len(examples) > 600 and edited > 600
+
+
+LINES = (  # noqa: SIM905
+    "- a;- b | c;- ```;- $$;$$;* a;* * *;- - -;-;- ;1. a;10. c;1) a;  a;   b;    c;\td; - e;  - f;  ```;```;;;a|b;-|-;"
+    "  --|--;--- ---;| 1 |;text;# h;> q;<div>;- <!--;-->;===;- [a]:;[^1]: n;::: a;:::;\\begin{x};\\end{x};\u00a0"
+).split(";")
+
+
+def test_the_shortcuts_find_the_blocks_that_the_whole_parser_does(monkeypatch):
+    chance, sources = random.Random(0), []
+    for _ in range(1500):
+        lines = chance.sample(LINES, 4) + [chance.choice(["- a", "2. b", "|a|b|\n|-|-|"])] * 2
+        sources.append("\n".join(chance.choices(lines, k=chance.randint(1, 9))))
+    found = [*map(parse, sources)]
+    monkeypatch.setattr(markdown, "add_shortcuts", lambda parser: None)
+    whole = markdown._parser.__wrapped__()
+    monkeypatch.setattr(markdown, "_parser", lambda: whole)
+    assert [*map(parse, sources)] == found
