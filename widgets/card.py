@@ -11,6 +11,7 @@ from inkstand.core.base.i18n import _, word
 from inkstand.core.base.text import one_line
 from inkstand.core.paper.assessment import Assessment
 from inkstand.core.paper.blocks import PROSE_KINDS
+from inkstand.core.paper.compare import Pair
 from inkstand.core.paper.document import Document
 from inkstand.core.paper.edits import Change
 from inkstand.core.paper.proposals import Proposal
@@ -109,6 +110,20 @@ def change_lines(
             dropped={number for which, number in picks.dropped if which == at},
         )
     return lines
+
+
+def pair_lines(pair: Pair, before: Document, after: Document, width: int, inks: Inks) -> list[Line]:
+    """One block's part in a revision, under the section that it was in at the time."""
+    block, document = (pair.new, after) if pair.new else (pair.old, before)
+    assert block
+    old, new = (each.text if each else "" for each in pair[1:])
+    if not pair.how.startswith("moved"):
+        return change_lines([Change(block.id, "replace", old, new)], document, width, inks)
+    label = " · ".join(filter(None, [f"{block.id} {word(pair.how)}", document.section(document.positions[block.id])]))
+    changed = (
+        change_lines([Change(block.id, "replace", old, new)], document, width, inks)[2:] if new and new != old else []
+    )
+    return [[], clip([(label, inks.muted)], width), *(changed or [clip([(one_line(old, width), inks.muted)], width)])]
 
 
 def is_flowing(kind: str, text: str, document: Document) -> bool:

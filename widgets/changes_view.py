@@ -4,13 +4,13 @@ from collections.abc import Hashable, Sequence
 
 from inkstand.core.base.i18n import _, ngettext
 from inkstand.core.base.stored_list import StoredList
-from inkstand.core.paper.compare import changes_in
+from inkstand.core.paper.compare import changes_in, pairs
 from inkstand.core.paper.history import Revision
 from inkstand.core.paper.proposals import Assets, Proposal
 from inkstand.core.paper.proposals_table import Decision
 from inkstand.core.paper.reports import marked_up, proposal_text
 from inkstand.core.paper.review import Review
-from inkstand.widgets.card import change_lines, framed, proposal_card
+from inkstand.widgets.card import framed, pair_lines, proposal_card
 from inkstand.widgets.lines import Line, Run, clip, wrap
 from inkstand.widgets.review_view import ReviewView
 from inkstand.widgets.ruler import Place
@@ -104,13 +104,17 @@ class ChangesView(ReviewView):
             return proposal_card(
                 entry, self.review.assess(entry), document, width, inks, self.picks(entry), pictures=pictures
             )
-        changes = changes_in(self.review.history, entry.number)
+        before, after = map(self.review.history.document_at, (entry.number - 1, entry.number))
+        changes = [pair for pair in pairs(before, after) if pair.how != "same"]
         what = ORIGINS[entry.origin]
         title: list[Run] = [(entry.id, inks.key), (f" {what}", inks.strong)]
         title.append((_(" · undone") if entry.state == "undone" else "", inks.muted))
-        locked = entry.origin == "outside" and any(change.block_id in self.review.progress.locked for change in changes)
+        touched = {block.id for pair in changes for block in pair[1:] if block}
+        locked = entry.origin == "outside" and not touched.isdisjoint(self.review.progress.locked)
         title.append((_(" · a locked block changed") if locked else "", inks.error))
-        body = change_lines(changes[:_MOST_CHANGES], document, width - 2, inks)[1:]
+        body = [line for pair in changes[:_MOST_CHANGES] for line in pair_lines(pair, before, after, width - 2, inks)][
+            1:
+        ]
         body = body or wrap([(_("Only blank lines or a byte-order mark changed."), inks.muted)], width - 2)
         more = len(changes) - _MOST_CHANGES
         footer = (

@@ -162,7 +162,7 @@ class References:
             or not parsed.entries[0].key
             or "\0" in raw
         ):
-            message = _("`raw` must be exactly one complete BibTeX entry, with a key. Nothing changed.")
+            message = _("Give exactly one complete BibTeX entry, with a key. Nothing changed.")
             raise InkstandError("invalid_argument", message)
         entry = parsed.entries[0]
         if replacing and entry.key != replacing.key:

@@ -156,9 +156,11 @@ class ReferencesView(SideView):
         name = max(references.bound, key=sizes.__getitem__)
         file = str(self.open_review.manuscript.workspace.root / name)
         form = f"@article{{{key},\n  author = {{}},\n  title = {{}},\n  journal = {{}},\n  year = {{}},\n}}"
-        self.app.push_screen(
-            Editor(_("Add an entry"), [(name, form)], lambda new: references.add(PERSON, file, new[0]))
+        # A pasted entry lands beside the form, which is then left out.
+        editor = Editor(
+            _("Add an entry"), [(name, form)], lambda new: references.add(PERSON, file, new[0].replace(form, ""))
         )
+        self.app.push_screen(editor)
 
     def action_undo(self) -> None:
         self.say(_("Undid the latest write to {name}.", name=self.open_review.references.undo_write()))

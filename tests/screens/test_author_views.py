@@ -2,6 +2,7 @@
 
 import pytest
 from PIL import Image
+from textual import events
 
 from inkstand.core.workbench import Workbench
 from support.papers import PAPER, on_disk, open_files, open_paper, propose, swap
@@ -64,6 +65,17 @@ async def test_history_and_compare(bench, review):
         await pilot.press(".", "U", "enter")
         await until(pilot, "Restored r1 as r3.")
     assert on_disk(review) == PAPER
+
+
+async def test_an_entry_can_be_pasted_into_references(bench, root):
+    (root / "refs.bib").write_text("")
+    open_paper(bench, "---\nbibliography: refs.bib\n---\n\nText.\n")
+    async with running(bench, "paper.md") as pilot:
+        await pilot.press(*",,,", "plus")
+        pilot.app.post_message(events.Paste(entry := "@book{kim, title = {Ice}}\n"))
+        await until(pilot, "title = {Ice}")
+        await pilot.press("ctrl+s")
+    assert (root / "refs.bib").read_text() == entry
 
 
 async def test_references(bench, root):

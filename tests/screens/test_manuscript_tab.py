@@ -143,6 +143,15 @@ async def test_accepting_all_unflagged(bench, review):
     assert on_disk(review) == PAPER.replace("saw", "found")
 
 
+async def test_changes_shows_where_a_block_was_moved_or_deleted_from(bench):
+    review = open_paper(bench, "# One\n\nIt moves.\n\nIt\ngoes.\n\n# Two\n\nIt stays.\n\nSo does this.\n")
+    review.manuscript.path.write_text("# One\n\n# Two\n\nIt stays.\n\nSo does this.\n\nIt moves.\n")
+    async with running(bench, "paper.md") as pilot:
+        await pilot.press("C")
+        shown = words_on(pilot)
+    assert all(text in shown for text in ("b2 moved away · One", "b2 moved here · Two", "b3 deleted · One", "It goes."))
+
+
 async def test_changes_opens_on_what_has_just_changed_on_disk(bench, review):
     propose(review, swap("b3", "saw", "found"))
     async with running(bench, "paper.md") as pilot:
