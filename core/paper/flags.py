@@ -7,7 +7,7 @@ from rapidfuzz.distance import Postfix, Prefix
 
 from inkstand.core.base.diff import words
 from inkstand.core.base.i18n import ngettext
-from inkstand.core.paper.citations import find_citations
+from inkstand.core.paper.citations import find_citations, find_typed_citations
 from inkstand.core.paper.claims import find_claim_words
 from inkstand.core.paper.cross_references import find_cross_references, labels, targets
 from inkstand.core.paper.document import Document
@@ -28,6 +28,11 @@ Tokens = Sequence[tuple[object, str]]
 """A text's tokens in order, each with the key by which it is compared."""
 
 
+def _citations(text: str) -> Tokens:
+    keys = [(_with_tail(text, start, key), key) for key, start in find_citations(text)]
+    return [*keys, *((typed, typed) for typed in find_typed_citations(text))]
+
+
 def _figures(text: str) -> Tokens:
     paths = (_IMAGE_PATH if "![" in text else _BARE_PATH).findall(text)
     named = [*(reference.text for reference in find_cross_references(text)), *paths]
@@ -41,7 +46,7 @@ def _links(text: str) -> Tokens:
 
 _SCANNERS: dict[str, Callable[[str], Tokens]] = {
     "numbers": lambda text: [(quantity_key(token), token) for token in find_quantities(text)],
-    "citations": lambda text: [(_with_tail(text, start, key), key) for key, start in find_citations(text)],
+    "citations": _citations,
     "figures": _figures,
     "links": _links,
     "code": lambda text: [(span.text.split(), span.text) for span in find_spans(text, ("code",))],

@@ -1,6 +1,7 @@
 """The numbers of a text, in order, with their signs, comparators and units."""
 
 import re
+from itertools import pairwise
 
 from inkstand.core.base.text import CJK
 from inkstand.core.paper.cross_references import SPELLED_OUT
@@ -28,7 +29,13 @@ _WORDS = (
     r"|(?:hour|dai|night|week|month|year)ly|annually"
 )
 _UNITS = rf"(?:[\s~-]?{_UNIT}(?:(?:\s?/\s?|[·⋅]|\s+per\s+){_UNIT})*|\s?{_CHINESE_UNIT})?"
+_STATISTIC = (
+    r"(?:SD|SEM?|CI|IQR|[OHR]R)s?\b|s\.d\.|s\.e\.(?:m\.)?"
+    r"|(?i:standard\s+(?:deviation|error)|(?:confidence|credible)\s+interval|median|(?:odds|hazard|risk)\s+ratio)s?\b"
+)
+_RANGE = re.compile(r"\s*(?:[-–—～至到]|to|through)\s*")
 _QUANTITY = re.compile(
+    rf"{_START}(?:{_STATISTIC})|标准[差误]|中位数|"
     r"[<>≤≥≠≈±∓×÷]=?|!=|=|[~∼](?=\s?\d)|&[lg][te];|[$€£¥](?=\d)"
     r"|\b(?i:at\s+(?:least|most)|(?:more|less|fewer|greater)\s+than|up\s+to|over|under|above|below|minus|plus)(?=\s+[-−]?\d)"
     r"|(?<=[=<>≈(] )[-−+](?= \.?\d)"
@@ -55,11 +62,15 @@ def find_quantities(text: str) -> list[str]:
     text = blank_out(text, _NOT_QUANTITIES)
     for other in (re.compile(KEY), SPELLED_OUT, QUOTE_MARKER):
         text = other.sub(lambda match: " " * len(match[0]), text)
-    found += [(match.start(), match[0]) for match in _QUANTITY.finditer(text)]
+    matches = list(_QUANTITY.finditer(text))
+    found += [(match.start(), match[0]) for match in matches]
+    found += [(a.end(), "–") for a, b in pairwise(matches) if _RANGE.fullmatch(text, a.end(), b.start())]
     return [" ".join(token.split()) for _start, token in sorted(found)]
 
 
 def quantity_key(token: str) -> str:
-    """What must stay the same: not spacing, the style of a minus, or a number word's capital."""
+    """What must stay the same: not spacing, the style of a minus, or a word's capital."""
+    if re.fullmatch(_STATISTIC, token):
+        return token.lower().replace(".", "").removesuffix("s")
     bare = re.sub(r"(?<=\w)[ ~-](?=[^\W\d]|%)| ", "", token).replace("−", "-")
     return bare.lower() if re.fullmatch(rf"(?i:{_WORDS}|[a-z ]+ (?:than|to|least|most)|over|under)", token) else bare

@@ -114,7 +114,8 @@ class References:
         self._history.set("bibliographies", json.dumps(sorted({*self.bound, *self._from_text().files})))
 
     def refuse_unknown(self, keys: Iterable[str]) -> None:
-        wanted = [key for key in keys if not NEEDS_NO_ENTRY.match(key)]
+        """What has a space is a citation typed in words."""
+        wanted = [key for key in keys if " " not in key and not NEEDS_NO_ENTRY.match(key)]
         if not wanted or not (self._from_text().lists or any((self._workspace.root / n).is_file() for n in self.bound)):
             return
         if unknown := self._lacking(wanted, self.library(), self._manuscript.document):

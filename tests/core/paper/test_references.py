@@ -52,7 +52,7 @@ async def test_a_real_library_loads_and_its_problems_are_listed(bench, review):
 
 
 async def test_only_a_new_unknown_citation_is_refused(bench, review):
-    assert propose(review, swap("b2", "say", "say [@kim2020; @arxiv:1.2]")).id == "P1"
+    assert propose(review, swap("b2", "say", "say [@kim2020; @arxiv:1.2] (Wu, 2019)")).id == "P1"
     with refused("unknown_citation", "nobody"):
         propose(review, swap("b2", "say", "say [@nobody]"))
     await data(bench, "paper_bib_bind", files=["a.bib"])
