@@ -154,11 +154,12 @@ def _tokens(sentence: str, latex: bool) -> list[str | tuple[str]]:
     return [*tokens, *sentence[at:].split()]
 
 
-def followed(link: Link, before: Document, after: Document) -> Link:
+def followed(link: Link, before: Document, after: Document, *, taken_back: bool = False) -> Link:
     """The link as it reads after a revision. Knowing its block, a sentence can be followed through more change."""
     spot = locate(link, sentences := all_sentences(before), before.is_latex)
     if spot is None:
-        return link
+        is_back = link.gone and locate(link, all_sentences(after), after.is_latex)
+        return replace(link, gone=False) if is_back else link
     old, new = before.block(spot.sentence.block_id), after.find(spot.sentence.block_id)
     if new and new.text == old.text:
         return link
@@ -172,6 +173,8 @@ def followed(link: Link, before: Document, after: Document) -> Link:
         return replace(link, gone=True)
     confirmed = link.reworded_from or link.sentence
     elsewhere = {word for each in sentences if each != spot.sentence for word in content_words(each.text)}
+    if taken_back and not claims_differ(now.sentence.text, confirmed, link.expression, elsewhere):
+        elsewhere = set()  # The words that come back were its own, wherever else they stand.
     differs = claims_differ(confirmed, now.sentence.text, link.expression, elsewhere)
     return replace(now.link(link), reworded_from=confirmed if differs else "")
 

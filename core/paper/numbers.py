@@ -253,7 +253,9 @@ class Numbers:
     def follow(self, before: Document) -> None:
         """Keep each link's sentence as the text has it, so that many small edits cannot lose it."""
         after, links = self._manuscript.document, self.file.peek().links
-        if changed := {at: new for at, link in enumerate(links) if (new := followed(link, before, after)) != link}:
+        taken_back = self._history.head.origin in ("undo", "restore")
+        now = (followed(link, before, after, taken_back=taken_back) for link in links)
+        if changed := {at: new for at, new in enumerate(now) if new != links[at]}:
             self.file.write(changed)
 
     def _linked(self) -> set[tuple[str, tuple[int, int]]]:

@@ -140,6 +140,18 @@ def test_a_sentence_that_claims_something_else_needs_confirming_again(bench, old
     assert status_for(review, 1.4) == "verified"
 
 
+@pytest.mark.parametrize(
+    ("old", "new"), [("placed one logger", "put a sensor"), ("We placed one logger in 12 plots. ", "")]
+)
+def test_undoing_a_change_leaves_the_checks_file_as_it_was(bench, old, new):
+    review = with_one_link(bench, "We placed one logger in 12 plots. Each logger ran for 3 nights.\n", "12", "n")
+    before = review.numbers.file.path.read_text()
+    review.accept(propose(review, swap("b1", old, new)).id)
+    assert review.numbers.file.path.read_text() != before
+    review.undo()
+    assert review.numbers.file.path.read_text() == before
+
+
 async def test_links_without_records_hold_only_for_the_same_words(bench):
     review = linked(bench)
     checks = review.numbers.file.path
