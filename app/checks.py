@@ -6,10 +6,12 @@ import shutil
 import sys
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from difflib import get_close_matches
 from typing import Literal, NamedTuple
 
 from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.i18n import _, ngettext, word
+from inkstand.core.base.text import one_line
 from inkstand.core.kernel.plan import ACCESS
 from inkstand.core.kernel.sandbox import find_backend
 from inkstand.core.model.choice import remote_host
@@ -136,10 +138,29 @@ async def _servers(bench: Workbench) -> Findings:
 
 async def _skills(bench: Workbench) -> Findings:
     skills = bench.capabilities.skills
+    if skills.found:
+        yield "ok", one_line(", ".join(skills.found), 200)
     if skills.awaiting_consent():
         yield "note", _("This workspace's skills await your consent: inkstand config allow-skills")
     for _source, fault in skills.faults:
         yield "note", fault
+
+
+async def _rules(bench: Workbench) -> Findings:
+    catalogue = bench.capabilities.catalogue
+    if names := catalogue.policy.ruled_items():
+        await catalogue.settle()
+        known = {name for each in catalogue.all.values() for scope, name in each.targets if scope == "items"}
+        for name in (name for name in names if name not in known):
+            nearest = get_close_matches(name, known, n=1, cutoff=0)[0]
+            yield (
+                "note",
+                _(
+                    "The rule for {name} matches nothing here. The nearest name is {nearest}.",
+                    name=name,
+                    nearest=nearest,
+                ),
+            )
 
 
 async def _bindings(bench: Workbench) -> Findings:
@@ -196,6 +217,7 @@ _CHECKS = {
     "bindings": (_bindings, "bindings"),
     "servers": (_servers, None),
     "skills": (_skills, None),
+    "rules": (_rules, None),
 }
 """Each with the part whose `enabled` switch it follows."""
 _FIXES = {

@@ -54,6 +54,7 @@ class FileTools:
                 _FILE,
                 read_only=True,
                 full=True,
+                renamed_from="hashline_read" if strict else "read",
             ),
             Tool(
                 f"{prefix}edit",
@@ -63,6 +64,7 @@ class FileTools:
                 _EDIT,
                 destructive=True,
                 full=True,
+                renamed_from="hashline_edit" if strict else None,
             ),
             Tool("hashline_grep", _("Find rows by regex."), Grep, self._grep, {"pattern": "def fit"}, read_only=True),
             *([] if strict else [literal]),

@@ -30,7 +30,7 @@ class Capability:
 
     @cached_property
     def targets(self) -> list[Target]:
-        return chain(self.category, self.source, self.name)
+        return chain(self.category, self.source, self.tool.renamed_from if self.tool else None, self.name)
 
 
 class CapabilitySource(Protocol):

@@ -64,6 +64,8 @@ class Tool(Generic[A]):
     """What the person must allow first, when a model makes this call."""
     details: str = ""
     """More for its contract, which search and MCP give and the prompt need not pay for."""
+    renamed_from: str | None = None
+    """Its name under other settings. Rules for that name hold too, so that renaming reopens nothing."""
     essential: tuple[str, ...] = ()
     """If any, the only arguments in the prompt. A small model fills every one that it sees, with anything."""
 

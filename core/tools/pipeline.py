@@ -123,7 +123,7 @@ class Pipeline:
         return await self._run(arguments.name, arguments.arguments, call)
 
     def _targets(self, name: str) -> list[Target]:
-        return chain(*self._origins[name], self._first_names[name])
+        return chain(*self._origins[name], self.tools[name].renamed_from, self._first_names[name])
 
     def _require(self, name: str) -> Tool[Any]:
         if name not in self.tools:

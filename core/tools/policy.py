@@ -30,9 +30,10 @@ class Decision(NamedTuple):
     in_session: bool = False
 
 
-def chain(category: str, source: str | None = None, name: str | None = None) -> list[Target]:
+def chain(category: str, source: str | None = None, *names: str | None) -> list[Target]:
     """The targets whose rules bear on something, the widest first."""
-    targets: list[tuple[Scope, str | None]] = [("categories", category), ("sources", source), ("items", name)]
+    targets: list[tuple[Scope, str | None]] = [("categories", category), ("sources", source)]
+    targets += (("items", name) for name in names)
     return [(scope, key) for scope, key in targets if key]
 
 
@@ -69,6 +70,9 @@ class Policy:
 
     def is_closed(self, targets: list[Target]) -> bool:
         return self.decide("availability", targets).value == "closed"
+
+    def ruled_items(self) -> list[str]:
+        return list(self._current_saved().get("items", ()))
 
     def require_open(self, targets: list[Target]) -> None:
         if self.is_closed(targets):

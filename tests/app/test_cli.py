@@ -7,6 +7,7 @@ import click
 import pytest
 
 from inkstand.app.cli import main
+from inkstand.core.base.folders import data_folder
 from inkstand.core.base.workspace import Workspace
 from inkstand.core.bindings.waiting import drafts_waiting
 from support.kernels import needs_sandbox
@@ -173,6 +174,14 @@ def test_doctor(demo, server):
     status, found = checks("--set", "model.file=absent.gguf", "--set", "kernel.sandbox=off")
     assert (status, found["records"], found["model"], found["kernel"]) == (1, "fault", "fault", "ok")
     assert not (demo / "outputs").exists()
+
+
+def test_doctor_names_a_broken_skill_and_a_misspelt_rule(root):
+    (skill := data_folder() / "skills" / "stats").mkdir(parents=True)
+    (skill / "SKILL.md").write_text("---\nname: stats\ndescription: Use when: always\n---\n")
+    flags = ["kernel.enabled=false", "capabilities.items.list-files.availability=closed"]
+    said = " ".join(inkstand(root, "doctor", *(f"--set={flag}" for flag in flags)).stdout.split())
+    assert "stats/SKILL.md was left out" in said and "The nearest name is list_files." in said
 
 
 def test_help_is_never_cut_short():

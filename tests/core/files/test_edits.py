@@ -352,6 +352,17 @@ async def test_strict_mode_has_only_the_anchored_tools(root):
         assert file.text == "a\nx\nc\n"
 
 
+@pytest.mark.parametrize(
+    ("strict", "closed", "called"),
+    [(True, "hashline_edit", "edit"), (True, "hashline_read", "read"), (False, "read", "hashline_read")],
+)
+async def test_renaming_a_tool_does_not_reopen_it(root, strict, closed, called):
+    flags = {"files.strict": strict, f"capabilities.items.{closed}.availability": "closed"}
+    async with Workbench(root, flags=flags) as bench:
+        assert (await OnFile(bench, ABC).call(called)).error_code == "capability_closed"
+        assert called not in (each.name for each in bench.capabilities.catalogue.enabled())
+
+
 @pytest.mark.parametrize("held_bytes", [0, content.HELD_BYTES])
 def test_many_edits_do_not_leave_a_file_in_many_pieces(root, monkeypatch, held_bytes):
     monkeypatch.setattr(content, "HELD_BYTES", held_bytes)
