@@ -12,7 +12,8 @@ from typing import NamedTuple
 from inkstand.core.base.i18n import _
 from inkstand.core.base.text import BOM, with_lf
 from inkstand.core.paper.added_words import added, is_chinese
-from inkstand.core.paper.latex_prose import bibitems, plain_text, without_marks
+from inkstand.core.paper.latex_inline import plain_text, without_marks
+from inkstand.core.paper.latex_prose import bibitems
 from inkstand.core.paper.tex import without_comments
 
 _MONTHS = "January February March April May June July August September October November December"

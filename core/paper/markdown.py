@@ -46,6 +46,7 @@ _DISPLAY_MATH = re.compile(
 )
 _AFTER_MATH = re.compile(r"[ \t.,;]*+(?:\{[^{}\n]*\}|\(\\?#[^()\n]*\))?[ \t]*$", re.MULTILINE)
 _DASH_DIVIDER = re.compile(r"^(?=.*\|)(?=.*[—–])[ \t|:—–-]+$", re.MULTILINE)
+_CELL_MATH = re.compile(r"(?<!\\)\$[^\s$](?:[^$\n]*[^\s$])?(?<!\\)\$(?!\d)")
 _OPEN_COMMENT = re.compile(r"<!--(?<!^<!--)(?!.*?(?:-->|<!--))", re.MULTILINE)
 _INLINE_R = re.compile(r"^`r [^`\n]*\n[^`]*`[ \t]*$", re.MULTILINE)
 _ATX = re.compile(r" {0,3}(#{1,6})(?:[ \t]+(.*))?$")
@@ -122,9 +123,7 @@ def _with_pipe_tables(source: str) -> str:
 
 def as_commonmark_table(text: str) -> str:
     """In pandoc's tables a bar inside a formula does not end the cell."""
-    return with_plain_dividers(
-        re.sub(r"\$[^\s$](?:[^$\n]*[^\s$])?\$(?!\d)", lambda math: re.sub(r"(?<!\\)\|", r"\\|", math[0]), text)
-    )
+    return with_plain_dividers(_CELL_MATH.sub(lambda math: re.sub(r"(?<!\\)\|", r"\\|", math[0]), text))
 
 
 def with_plain_dividers(text: str) -> str:

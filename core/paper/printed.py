@@ -39,7 +39,7 @@ _RELATION = re.compile(
 _MOST_ADDED_DECIMALS = 6
 _NOT_RESULTS = ("comment", "code", "reference", "citation", "attributes", "footnote", "target", "url", "tag")
 _LATEX_OPTIONS = re.compile(
-    r"\\(?:label|includegraphics|[hv]space|multicolumn|begin|url)\*?(?:\[[^\]]*\])?(?:\{[^{}]*\})*"
+    r"\\(?:label|includegraphics|[hv]space|[hv]?phantom|multicolumn|begin|url)\*?(?:\[[^\]]*\])?(?:\{[^{}]*\})*"
 )
 _LIST_NUMBER = re.compile(r"^[ \t]*\d+[.)](?= )", re.MULTILINE)
 _WIDE = Context(prec=2000)
@@ -69,8 +69,8 @@ def _number(decimal_comma: bool) -> re.Pattern[str]:
 
 
 class Printed:
-    def __init__(self, match: re.Match[str]) -> None:
-        self.match = match
+    def __init__(self, match: re.Match[str], latex: bool) -> None:
+        self.match, self._latex = match, latex
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Printed) and (self.span, self.text) == (other.span, other.text)
@@ -93,7 +93,7 @@ class Printed:
     def with_decimal_comma(self) -> "Printed":
         """As an author who writes 1,5 means it: 1,200 is then 1.2, and 1.200 is 1200."""
         found = _number(True).match(self.match.string, self.span[0])
-        return Printed(found) if found and found.span() == self.span and found["whole"] else self
+        return Printed(found, self._latex) if found and found.span() == self.span and found["whole"] else self
 
     def likely_scale(self, value: float) -> str | None:
         """What `value` seems to count, such as a fraction or per cent. None for a number printed in ones."""
@@ -134,7 +134,7 @@ class Printed:
     def _formula_so_far(self) -> str:
         """Empty outside maths."""
         at = self.span[0]
-        spans = find_spans(self.match.string, ("code", "math"))
+        spans = find_spans(self.match.string, ("code", "math"), latex=self._latex)
         inside = next((span.text[: at - span.start] for span in spans if span.start < at < span.end), "")
         return inside if re.match(r"\$|\\[(\[]|\\begin\{(?:eq|align|gather|multline)", inside) else ""
 
@@ -236,5 +236,5 @@ def printed_in(text: str, latex: bool) -> tuple[Printed, ...]:
         if found and not (numbers and start < numbers[-1].span[1]):
             # 3,5 is kept whole, so that it can never pass for a 3 or a 5.
             whole = _number(True).match(text, start) if text.startswith((",", "{,}"), found.end()) else None
-            numbers.append(Printed(whole if whole and whole.end() > found.end() else found))
+            numbers.append(Printed(whole if whole and whole.end() > found.end() else found, latex))
     return tuple(numbers)

@@ -24,6 +24,6 @@ _SIGNS = {
 
 def sign(name: str) -> str:
     """For a command without arguments, named without its backslash. Empty if it is not known."""
-    from inkstand.core.paper.latex_prose import symbol
+    from inkstand.core.paper.latex_inline import symbol
 
     return _SIGNS.get(name) or symbol(name)
