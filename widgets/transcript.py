@@ -13,6 +13,7 @@ from inkstand.core.paper.markdown import parse
 from inkstand.widgets.keys import key
 from inkstand.widgets.line_view import LineView
 from inkstand.widgets.lines import Line, Run, clip, indent, wrap
+from inkstand.widgets.reply_text import as_written
 from inkstand.widgets.typeset import typeset
 
 _CALL_LINES = 4
@@ -150,7 +151,9 @@ class Transcript(LineView):
         lines: list[Line] = []
         for block in parse(with_fences(text), at_start=False).blocks:
             identity = (block.text, width, self.inks)
-            drawn[identity] = self._typeset.get(identity) or typeset(block.kind, block.text, width, self.inks)
+            drawn[identity] = self._typeset.get(identity) or typeset(
+                block.kind, block.text if block.kind in ("code", "math") else as_written(block.text), width, self.inks
+            )
             lines += [[], *drawn[identity]]
         self._typeset = drawn
         return lines[1:]

@@ -22,6 +22,16 @@ async def test_a_conversation_streams_folds_and_resumes(root, server):
         assert "Private thought." in words_on(pilot)
 
 
+async def test_typesetting_takes_nothing_out_of_a_reply(served, server):
+    kept = ["@dataclass", "@de.csv", "[@lee; @kim, p. 3]", "--force", "1--5", "2*3*4", "2**3**2", "a@b.org"]
+    server.will(says(f"Use **{kept[0]}**, {', '.join(kept[1:])}.\n\n- See [it](https://a.example/b) and `@x`."))
+    async with running(served) as pilot:
+        await pilot.press("i", *"Hi", "enter")
+        await until(pilot, "and @x.")
+        assert all(f"{text}," in words_on(pilot) for text in kept[:-1])
+        assert "a@b.org." in words_on(pilot) and "(https://a.example/b)" in words_on(pilot)
+
+
 async def test_the_screen_works_while_a_reply_hangs_and_ctrl_c_stops_it(served, server):
     review = open_paper(served)
     propose(review, swap("b3", "spring", "autumn"))
