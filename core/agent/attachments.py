@@ -15,6 +15,8 @@ from inkstand.core.base.workspace import Workspace
 _MENTION = re.compile(r'(?<![\w\[@])@(?:"([^"\n]+)"|(\S+))')
 _PROFILED_BYTES = 1_000_000
 _MOST_COLUMNS = 40
+_OPENING_LINES = 20
+_DECIMAL_COMMA = re.compile(r"-?[0-9]+,(?![0-9]{3}$)[0-9]+")
 _MISSING = ("", "NA", "N/A", "NaN", "nan", "null")
 
 
@@ -44,7 +46,12 @@ def _attachment(file: Path, name: str, characters: int) -> str:
 
 
 def _profile(text: str, name: str, whole: bool) -> str:
-    delimiter = max("\t;,", key=text.partition("\n")[0].count)
+    opening = text.split("\n", _OPENING_LINES)[:_OPENING_LINES]
+    # Instruments and offices put a title above the header. Decimal commas are in the rows but not in the header.
+    delimiter = max("\t;,", key=lambda mark: sum(mark in line for line in opening))
+    skipped = next((at for at, line in enumerate(opening) if delimiter in line), 0)
+    skipped *= all(delimiter in line for line in opening[skipped:] if line)
+    text = text.split("\n", skipped)[-1]
     try:
         header, *rows = [row for row in csv.reader(io.StringIO(text), delimiter=delimiter) if row] or [[]]
     except csv.Error as error:
@@ -53,6 +60,10 @@ def _profile(text: str, name: str, whole: bool) -> str:
         ) from None
     count = str(len(rows)) if whole else _("the first {count}", count=len(rows))
     lines = [_("A table of {columns} columns; {count} rows:", columns=len(header), count=count)]
+    options = [f"sep={delimiter!r}"] * (delimiter != "," and len(header) > 1) + [f"skiprows={skipped}"] * bool(skipped)
+    if delimiter != "," and any(_DECIMAL_COMMA.fullmatch(value) for row in rows[:100] for value in row):
+        options.append("decimal=','")
+    lines[:0] = [_("Read it with: {options}", options=", ".join(options))] if options else []
     for index, column in islice(enumerate(header), _MOST_COLUMNS):
         values = [value for row in rows if index < len(row) and (value := row[index].strip()) not in _MISSING]
         missing = _(", {count} missing", count=len(rows) - len(values)) if len(values) < len(rows) else ""

@@ -3,6 +3,7 @@ from itertools import pairwise
 
 import pytest
 
+from inkstand.core.agent.attachments import attachments
 from inkstand.core.agent.budget import estimate
 from inkstand.core.workbench import Workbench
 from support.kernels import FLAGS, value
@@ -118,9 +119,23 @@ async def test_files_and_tables_are_attached(served, server, root):
     await served.agent.turn('Compare @"my notes.txt" with @t.csv, as in [@lee] and @smith.')
     assert server.requests[0]["messages"][1]["content"].split("\n\n")[1:] == [
         '<file name="my notes.txt">\nA note.\n</file>',
-        '<file name="t.csv">\nA table of 2 columns; 3 rows:\nname: 3 distinct values, such as a, b, c\n'
-        "size: numbers from 1.5 to 10, 1 missing\n</file>",
+        "<file name=\"t.csv\">\nRead it with: sep=';'\nA table of 2 columns; 3 rows:\n"
+        "name: 3 distinct values, such as a, b, c\nsize: numbers from 1.5 to 10, 1 missing\n</file>",
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "opening"),
+    [
+        ("a,b\n1,2\n", "A table of 2"),
+        ("name\nLee, Kim\nWu\n", "A table of 1"),
+        ("Probe;Wert\n001;1,5\n002;2,25\n", "Read it with: sep=';', decimal=','\nA table of 2"),
+        ("Exported by logger\n\na,b,c\n1,2,3\n", "Read it with: skiprows=2\nA table of 3"),
+    ],
+)
+def test_a_tables_profile_says_how_to_read_it(bench, root, text, opening):
+    (root / "t.csv").write_text(text)
+    assert attachments("@t.csv", bench.workspace, 1000)[0].startswith(f'<file name="t.csv">\n{opening}')
 
 
 @pytest.mark.parametrize(("name", "code"), [("../secret", "outside_workspace"), ("blob", "binary_file")])
