@@ -27,6 +27,7 @@ class FileTree(LineView):
         self._current: str | None = None
         self._wanted: str | None = None
         self._listing: Future[list[str]] | None = None
+        self._has_listed = False
 
     @property
     def count(self) -> int:
@@ -53,6 +54,7 @@ class FileTree(LineView):
         if listing is self._listing:
             wanted = self._wanted or (self.text_of(self.cursor) if self.nodes else None)
             self.nodes, self._listing, self._wanted = listing.result(), None, None
+            self._has_listed = True
             row = next((row for row in (f"{wanted}/", wanted) if wanted and row in self.nodes), None)
             self.go_to(self.nodes.index(row) if row else self.cursor, jump=False)
             self.redraw()
@@ -88,7 +90,7 @@ class FileTree(LineView):
         return self.nodes[index], name in self.opened, name == self._current
 
     def empty_message(self) -> str:
-        if self._listing:
+        if self._listing or not self._has_listed:
             return _("Looking…")
         return _("This folder is empty. Press {key} and ask the model for a script.", key=self.key_for("app.compose"))
 

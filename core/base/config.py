@@ -1,5 +1,6 @@
 """Loads settings from their layers, and saves the user's."""
 
+import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -83,7 +84,9 @@ class Config:
             message = _("{key} is not a setting. inkstand config lists them.", key=dotted)
             raise InkstandError("bad_setting", message)
         with suppress(tomllib.TOMLDecodeError, InkstandError):
-            value = tomllib.loads(f"value = {text}")["value"]
+            # Ranges are shown with commas between the thousands.
+            plain = text.replace(",", "") if re.fullmatch(r"[0-9]{1,3}(,[0-9]{3})+", text) else text
+            value = tomllib.loads(f"value = {plain}")["value"]
             self._edited({dotted: value})
             return value
         self._edited({dotted: text})

@@ -322,7 +322,8 @@ class FilesTab(TabWithViews):
     def _written(self, written: FileWritten) -> None:
         self.edits.load(self.bench.files.activity)
         self.bar.refresh()
-        news = _("Undid a write to {name}.") if written.undone else _("{author} wrote {name}.")
+        news = _("You wrote {name}.") if written.author == PERSON.name else _("{author} wrote {name}.")
+        news = _("Undid a write to {name}.") if written.undone else news
         self.say(news.format(author=written.author, name=written.name))
         # A person who is reading one file is not taken to another.
         if written.name == self.open_name or not (written.removed or (self.open_name and self.has_focus_within)):

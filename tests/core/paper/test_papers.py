@@ -173,3 +173,12 @@ async def test_records_deleted_while_open_are_written_back(root):
         propose(review, swap("b6", "end", "close"))
     async with Workbench(root) as bench:
         assert len(bench.papers.review("paper.md").pending) == 2
+
+
+def test_restoring_settles_the_outside_changes_that_it_takes_back(bench):
+    review = open_paper(bench)
+    review.manuscript.path.write_text(PAPER.replace("spring", "winter"))
+    review.manuscript.sync()
+    assert review.waiting == 1
+    review.restore("r1")
+    assert (review.waiting, bench.papers.waiting()) == (0, 0)
