@@ -134,8 +134,8 @@ class Console:
         await self._restart()
 
     async def _export_command(self, text: str) -> None:
-        self._bench.export_cells(self._kernel.cells.all, self._bench.workspace.directory / home_expanded(Path(text)))
-        say(_("Exported to {name}.", name=text))
+        path = self._bench.workspace.directory / home_expanded(Path(text))
+        say("\n".join([_("Exported to {name}.", name=text), *self._bench.export_cells(self._kernel.cells, path)]))
 
     async def _restart(self) -> None:
         life = self._kernel.life

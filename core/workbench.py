@@ -1,7 +1,7 @@
 """Builds the core's parts and hands them to a way in."""
 
 import time
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack, suppress
 from functools import cached_property
 from pathlib import Path
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from inkstand.core.bindings.library import Library
     from inkstand.core.bindings.scratch import Scratch
     from inkstand.core.files.files import Files
-    from inkstand.core.kernel.cells import Cell
+    from inkstand.core.kernel.cells import CellLog
     from inkstand.core.kernel.kernel import Kernel
     from inkstand.core.kernel.scratch import ScratchKernel
     from inkstand.core.model.models import Models
@@ -129,11 +129,12 @@ class Workbench:
         self._bindings.refresh()
         return self._bindings
 
-    def export_cells(self, cells: "Sequence[Cell]", path: Path, *, overwrite: bool = False) -> None:
+    def export_cells(self, cells: "CellLog", path: Path, *, overwrite: bool = False) -> list[str]:
+        """Returns the ways in which the file may compute something else than the session did."""
         from inkstand.core.kernel.export import export
 
-        preamble = self.bindings.preamble(cells) if self.config.settings.bindings.enabled else ""
-        export(cells, path, preamble=preamble, overwrite=overwrite)
+        preamble = self.bindings.preamble(cells.all) if self.config.settings.bindings.enabled else ""
+        return export(cells, path, self.workspace.root, preamble=preamble, overwrite=overwrite)
 
     @cached_property
     def scratch(self) -> "Scratch":

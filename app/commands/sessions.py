@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from inkstand.app.commands.completion import session_names
-from inkstand.app.commands.context import common_options, json_option, run, say, say_json
+from inkstand.app.commands.context import common_options, json_option, run, say, say_json, warn
 from inkstand.app.commands.place import workspace_root
 from inkstand.core.base.i18n import _
 from inkstand.core.base.workspace import Workspace
@@ -60,12 +60,14 @@ def export_session(name: str, file: Path, force: bool) -> None:
     from inkstand.core.kernel.cells import CellLog
     from inkstand.core.kernel.saved import opened
 
-    async def write(bench: "Workbench") -> None:
+    async def write(bench: "Workbench") -> list[str]:
         with opened(bench.workspace, name) as session:
-            bench.export_cells(CellLog(session).all, file, overwrite=force)
+            return bench.export_cells(CellLog(session), file, overwrite=force)
 
-    run(workspace_root(), write)
+    caveats = run(workspace_root(), write)
     say(_("Exported to {name}.", name=file))
+    for caveat in caveats:
+        warn(caveat)
 
 
 @sessions.command("import")

@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import AfterValidator, BaseModel, Field
 
@@ -14,7 +14,17 @@ from inkstand.core.base.sessions import Session
 from inkstand.core.base.stored_list import StoredList
 from inkstand.core.base.text import BOM
 from inkstand.core.kernel.capture import Capture
-from inkstand.core.kernel.reports import Display, Failure
+from inkstand.core.kernel.reports import EMPTY, Display, Failure, Point
+
+_WENT_BACK = "went_back"
+
+
+class Piece(NamedTuple):
+    """How a cell, or what follows a `repl.save` or `repl.restore` in it, started."""
+
+    origin: Point
+    directory: str
+    """Named from the workspace. It is empty after a save, which moves nothing."""
 
 
 class Outcome(BaseModel):
@@ -29,6 +39,9 @@ class Outcome(BaseModel):
     displays: tuple[Display, ...] = ()
     seconds: float = 0
     edited_another: bool = False
+    pieces: tuple[Piece, ...] = ()
+    context: str = ""
+    """The file that it loaded, named from the workspace."""
 
 
 class Source(BaseModel):
@@ -59,6 +72,8 @@ class Cell:
     notices: list[str] = field(default_factory=list)
     awaited_by: "tuple[Cell, ...]" = ()
     """The running cells of other kernels that wait for this one."""
+    pieces: tuple[Piece, ...] = ()
+    """Those so far, while it runs."""
 
     @property
     def status(self) -> Literal["queued", "running", "done", "failed"]:
@@ -127,13 +142,33 @@ class CellLog:
 
     def finish(self, cell: Cell, outcome: Outcome) -> None:
         cell.outcome, cell.output = outcome, None
-        stored = outcome.model_dump_json(exclude_defaults=True)
         try:
-            self._session.database.query("UPDATE cells SET outcome = ? WHERE number = ?", stored, cell.number)
+            stored = self._store(cell, outcome)
         except InkstandError as error:
             outcome.notices.append(_("The result was not recorded: {reason}", reason=error.message))
         else:
             self.all.release(cell.number - 1, len(cell.source.code) + len(stored))
+
+    def note_pieces(self, cell: Cell) -> None:
+        """A checkpoint that a cell saves may outlive Inkstand, and then its past must be known too."""
+        self._store(cell, _unfinished(cell.pieces))
+
+    def note_going_back(self, point: Point, after: int) -> None:
+        self._session.set(_WENT_BACK, [after, *point])
+
+    def lineage(self) -> set[Point]:
+        """The pieces of cells that made the latest state. Any others were undone or lost."""
+
+        def pieces(number: int) -> tuple[Piece, ...]:
+            return outcome.pieces if (outcome := self.get(number).outcome) else ()
+
+        after, cell, piece = self._session.get(_WENT_BACK) or (0, *EMPTY)
+        later = ((each, len(pieces(each)) - 1) for each in range(len(self.all), after, -1) if pieces(each))
+        point, found = next(later, (cell, piece)), set()
+        while point != EMPTY and point[1] < len(starts := pieces(point[0])):
+            found.add(point)
+            point = starts[point[1]].origin
+        return found
 
     def unsettled(self, number: int) -> Cell | None:
         """The cell, if it may still change. This never reads the store."""
@@ -166,6 +201,11 @@ class CellLog:
                 return cell
         raise InkstandError("not_found", _("You have no finished cell to edit. Run one with run_code."))
 
+    def _store(self, cell: Cell, outcome: Outcome) -> str:
+        stored = outcome.model_dump_json(exclude_defaults=True)
+        self._session.database.query("UPDATE cells SET outcome = ? WHERE number = ?", stored, cell.number)
+        return stored
+
     def _select(self, columns: str, condition: str, *values: object) -> list[Any]:
         statement = f"SELECT {columns} FROM cells WHERE {condition} ORDER BY number"
         return self._session.database.query(statement, *values) if self.all else []
@@ -175,10 +215,11 @@ class CellLog:
         return _from_row(row), len(row["source"]) + len(row["outcome"] or "")
 
 
+def _unfinished(pieces: tuple[Piece, ...] = ()) -> Outcome:
+    return Outcome(failure=Failure(type="Crash", message=_("Inkstand ended before this cell did.")), pieces=pieces)
+
+
 def _from_row(row: Any) -> Cell:
-    if row["outcome"]:
-        outcome = Outcome.model_validate_json(row["outcome"])
-    else:
-        outcome = Outcome(failure=Failure(type="Crash", message=_("Inkstand ended before this cell did.")))
+    outcome = Outcome.model_validate_json(row["outcome"]) if row["outcome"] else _unfinished()
     caller = Caller(row["caller"]) if row["caller"] else PERSON
     return Cell(row["number"], caller, Source.model_validate_json(row["source"]), outcome)

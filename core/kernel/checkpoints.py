@@ -23,7 +23,7 @@ from inkstand.core.base.folders import make_private
 from inkstand.core.base.i18n import _
 from inkstand.core.base.sessions import Session
 from inkstand.core.base.temporary import TemporaryFolder
-from inkstand.core.kernel.reports import Manifest
+from inkstand.core.kernel.reports import Manifest, Point
 from inkstand.core.kernel.worker.wire import MAX_MESSAGE, MAX_VALUES, frame, values_in
 
 SILENCE_SECONDS = 130
@@ -124,7 +124,7 @@ class Checkpoints:
         if any(digest in each.parts for each in self.all):
             (self._folder / digest).unlink(missing_ok=True)
 
-    async def receive(self, link: socket.socket, cell: int, name: str | None) -> Checkpoint:
+    async def receive(self, link: socket.socket, cell: int, point: Point, name: str | None) -> Checkpoint:
         link.settimeout(SILENCE_SECONDS)
         with link, link.makefile("rb") as stream, os_errors(_("The checkpoint was not saved")):
             async with self._one_at_a_time:
@@ -134,6 +134,7 @@ class Checkpoints:
                     if manifest is None:
                         message = _("The checkpoint was not saved: an object in the state crashed or hung the copying.")
                         raise InkstandError("io_error", message)
+                    manifest.point = point
                     self._check_room(manifest, name)
                     seconds = SILENCE_SECONDS + _size([dict(manifest.parts)]) / _SLOWEST_BYTES_A_SECOND
                     await _within(seconds, self._store, link, stream, manifest)

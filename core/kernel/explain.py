@@ -80,7 +80,8 @@ def stopped_failure(kind: str, settings: KernelSettings, seen: Failure | None = 
     if seen is None:
         return Failure(type=kind, message=message)
     frames = seen.traceback.removesuffix("KeyboardInterrupt\n")
-    return Failure(type=kind, message=message, line=seen.line, traceback=f"{frames}{kind}: {message}")
+    traceback = f"{frames}{kind}: {message}"
+    return Failure(type=kind, message=message, line=seen.line, reached=seen.reached, traceback=traceback)
 
 
 def moved(directory: str, workspace: Workspace) -> str:

@@ -268,6 +268,7 @@ class Kernel:
         settings, began = self._config.settings.kernel, time.monotonic()
         process.drain()
         self.running, cell.output = cell, Capture(settings.max_stdout)
+        self.recovery.begin_piece(cell, process.directory)
         self.life.show("busy")
         self._events.publish(CellChanged(cell))
         watchdog = Watchdog(process, cell, settings.timeout, self._is_waiting)
@@ -287,6 +288,10 @@ class Kernel:
         outcome.stdout, outcome.seconds = cell.output.text, time.monotonic() - began
         outcome.stdout_cut = cell.output.is_cut
         outcome.edited_another = cell.edited_another
+        if outcome.started:
+            outcome.pieces, outcome.context = cell.pieces, load[1] if load else ""
+        else:
+            self.recovery.point = cell.pieces[0].origin
         self.recovery.cell = cell.number
         if process.ended:
             cell.stopped = cell.stopped or ("Crash", began)  # There is nothing left to cancel.
@@ -299,6 +304,8 @@ class Kernel:
     def _outcome_of(self, cell: Cell, process: Process, report: Report) -> Outcome:
         outcome = outcome_of(cell, report, self.life.plan, self._config.settings, self._workspace)
         process.has_threads = report.threads
+        if report.started:
+            process.moved_to = report.directory
         if failure := outcome.failure:
             outcome.notices += [notice for adviser in self.advisers for notice in adviser(failure)]
         if report.started and report.directory != self._told_directory.get(cell.caller.name, ""):

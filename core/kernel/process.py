@@ -64,6 +64,9 @@ class Process:
         """Whether the latest cell left any running."""
         self.python = ""
         """Such as "cpython 3.11"."""
+        self.moved_to = ""
+        """Where a cell has moved the worker, if away from the session's directory."""
+        self._followed = ""
         self._workspace = workspace
         self._loop = asyncio.get_running_loop()
         self._answer: asyncio.Future[Any] | None = None
@@ -115,7 +118,7 @@ class Process:
         if self.ended:
             raise self.ended
         self._answer = answer = self._loop.create_future()
-        self._transports[1].write(frame({"do": do, "directory": str(self._workspace.directory), **arguments}))
+        self._transports[1].write(frame({"do": do, "directory": self._follow(), **arguments}))
         timer = limit and self._loop.call_later(limit, self.end, KernelEnded(_("stopped answering"), "Timeout"))
         try:
             return await answer
@@ -128,7 +131,20 @@ class Process:
 
     def reply(self, number: int, **answer: object) -> None:
         if not self.ended:
-            self._transports[2].write(frame({"number": number, "directory": str(self._workspace.directory), **answer}))
+            self._transports[2].write(frame({"number": number, "directory": self._follow(), **answer}))
+
+    @property
+    def directory(self) -> str:
+        """Where the worker's relative paths start, named from the workspace."""
+        directory, root = self._follow(), str(self._workspace.root)
+        directory = self.moved_to or directory
+        return "." if directory == root else os.path.relpath(directory, root)
+
+    def _follow(self) -> str:
+        """The session's directory. When that changes, the worker goes there."""
+        if (directory := str(self._workspace.directory)) != self._followed:
+            self._followed, self.moved_to = directory, ""
+        return directory
 
     def hand_socket(self) -> socket.socket:
         """A fresh connection to the worker, for one checkpoint."""

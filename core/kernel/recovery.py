@@ -11,10 +11,10 @@ from itertools import groupby
 from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.i18n import _, ngettext
 from inkstand.core.base.text import is_short_name
-from inkstand.core.kernel.cells import CellLog
+from inkstand.core.kernel.cells import Cell, CellLog, Piece
 from inkstand.core.kernel.checkpoints import SILENCE_SECONDS, Checkpoint, Checkpoints
 from inkstand.core.kernel.process import Process
-from inkstand.core.kernel.reports import RESTORED, Manifest, Restored, checked
+from inkstand.core.kernel.reports import EMPTY, RESTORED, Manifest, Point, Restored, checked
 
 _SHARED_WITHIN_SECONDS = 0.4
 
@@ -39,6 +39,8 @@ class Recovery:
         """Whether the state has changed since the latest checkpoint began."""
         self.cell = len(cells.all)
         """The latest cell that has run."""
+        self.point = EMPTY
+        """The state that the kernel holds, or that the running cell is making."""
         self.trouble = ""
         """Why the latest checkpoint failed, if it did."""
         self._cells = cells
@@ -62,10 +64,17 @@ class Recovery:
         losses = (manifest.lost, manifest.holed, manifest.detached) if manifest else ()
         return self.trouble or next((each[name] for each in losses if name in each), "")
 
+    def begin_piece(self, cell: Cell, directory: str = "") -> None:
+        """What the cell does from here on starts from the present state."""
+        cell.pieces += (Piece(self.point, directory),)
+        self.point = cell.number, len(cell.pieces) - 1
+        if len(cell.pieces) > 1:
+            self._cells.note_pieces(cell)
+
     def expect(self, process: Process, name: str | None) -> asyncio.Task[Checkpoint]:
         """Store the checkpoint that the worker is about to send."""
         link = process.hand_socket()
-        task = asyncio.create_task(self.checkpoints.receive(link, self.cell, name))
+        task = asyncio.create_task(self.checkpoints.receive(link, self.cell, self.point, name))
         self._saving.add(task)
         task.add_done_callback(self._saved)
         return task
@@ -91,6 +100,7 @@ class Recovery:
     def start_empty(self) -> None:
         self.checkpoints.add(Manifest(), self.cell)
         self.unsaved, self.trouble = False, ""
+        self._go_back(EMPTY)
 
     def offer(self, process: Process, checkpoint: Checkpoint) -> None:
         """Send the checkpoint that the worker is about to restore."""
@@ -109,12 +119,14 @@ class Recovery:
         self._sending.add(task)
         task.add_done_callback(self._sending.discard)
 
-    def conclude(self, checkpoint: Checkpoint, restored: Restored) -> list[str]:
+    def conclude(self, process: Process, checkpoint: Checkpoint, restored: Restored) -> list[str]:
         """What must be said of a restore."""
         manifest = checkpoint.manifest
         if restored.damaged or manifest is None:
             self.checkpoints.discard_part(restored.damaged or "")
             raise _damaged(checkpoint)
+        process.moved_to = restored.directory
+        self._go_back(manifest.point)
         count = len(manifest.names) - len(restored.lost)
         said = [
             ngettext(
@@ -147,11 +159,12 @@ class Recovery:
         """What must be said, and the names that have vanished."""
         self.offer(process, checkpoint)
         restored = checked(RESTORED, await process.command("restore", limit=SILENCE_SECONDS))
-        return self.conclude(checkpoint, restored), restored.vanished
+        return self.conclude(process, checkpoint, restored), restored.vanished
 
     async def recover(self, process: Process) -> None:
         """Put the latest usable checkpoint into a new process."""
         since = 0
+        self._go_back(EMPTY)
         for checkpoint in self.checkpoints.all[::-1]:
             try:
                 if checkpoint.manifest is None or checkpoint.manifest.parts:
@@ -172,7 +185,7 @@ class Recovery:
                     "What cell {cells} did to the state is lost; files that it wrote stay as they are.",
                     "What cells {cells} did to the state is lost; files that they wrote stay as they are.",
                     len(lost),
-                    cells=_ranges(lost),
+                    cells=ranges(lost),
                 )
             )
         self.unsaved = False
@@ -183,6 +196,11 @@ class Recovery:
         earlier = [each for each in self.checkpoints.all if each.cell < number and each.name is None]
         checkpoint = earlier[-1] if earlier else Checkpoint(0, 0, None, 0, Manifest())
         return None if any(each < number for each in self._cells.run_after(checkpoint.cell)) else checkpoint
+
+    def _go_back(self, point: Point) -> None:
+        self.point = point
+        if self.cell:
+            self._cells.note_going_back(point, self.cell)
 
     def _saved(self, task: asyncio.Task[Checkpoint]) -> None:
         self._saving.discard(task)
@@ -201,7 +219,7 @@ def _with_reasons(reasons: Mapping[str, str]) -> str:
     return "; ".join(f"{', '.join(names)} ({reason})" for reason, names in by_reason)
 
 
-def _ranges(numbers: list[int]) -> str:
+def ranges(numbers: list[int]) -> str:
     runs = (
         [number for _at, number in run] for _gap, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])
     )

@@ -24,6 +24,9 @@ Text = Annotated[str, AfterValidator(printable)]
 Tuple = Annotated[tuple[T, ...], FailFast()]
 List = Annotated[list[T], FailFast()]
 _TEXTS = TypeAdapter(List[Text])
+Point = tuple[int, int]
+"""A state, named by the cell and the piece of it that led there."""
+EMPTY: Point = (0, 0)
 
 
 def _of_texts(given: Any) -> Any:
@@ -67,6 +70,8 @@ class Failure(BaseModel):
     type: Text
     message: Text
     line: int | None = None
+    reached: int | None = None
+    """The line that the cell's top level was at. `line` may be in a function that it called."""
     traceback: Text = ""
     module: Text | None = None
     errno: int | None = None
@@ -110,6 +115,8 @@ class Manifest(BaseModel):
     """Names that are kept with None in place of something inside them that cannot be, such as a file."""
     detached: Reasons = {}
     """Names that hold a memory map through which they will no longer write."""
+    point: Point = EMPTY
+    """Set by the host."""
 
 
 class Restored(BaseModel):
@@ -118,6 +125,8 @@ class Restored(BaseModel):
     vanished: List[Text] = []
     left: Text = ""
     """The directory that a cell had changed to, if the kernel is not there again."""
+    directory: Text = ""
+    """That directory, if it is."""
 
 
 class Variable(NamedTuple):

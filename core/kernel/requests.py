@@ -117,6 +117,7 @@ class ReplRequests:
     async def _save(self, cell: Cell, name: object) -> None:
         self._refuse_too_many()
         self._saving = self._recovery.expect(self._process(), check_name(name))
+        self._recovery.begin_piece(cell)
 
     async def _saved(self, cell: Cell, nothing: object) -> str:
         checkpoint = await asyncio.shield(self._saving) if self._saving else None
@@ -135,7 +136,8 @@ class ReplRequests:
     async def _restored(self, cell: Cell, report: object) -> str:
         if self._restoring is None:
             raise InkstandError("invalid_argument", _("No checkpoint is being restored."))
-        first, *losses = self._recovery.conclude(self._restoring, checked(RESTORED, report))
+        first, *losses = self._recovery.conclude(self._process(), self._restoring, checked(RESTORED, report))
+        self._recovery.begin_piece(cell, self._process().directory)
         cell.notices += losses
         return first
 

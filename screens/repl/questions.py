@@ -102,8 +102,9 @@ async def export(app: App[Any], bench: Workbench, typed: str, cell: Cell | None)
             return
     prompt = Prompt(_("Export the cells"), _("To a .ipynb or a .py file."), suggestion=f"{bench.session.name}.ipynb")
     if name := typed or await ask(app, prompt):
-        bench.export_cells(bench.kernel.cells.all, bench.workspace.directory / home_expanded(Path(name)))
-        app.notify(_("Exported to {name}.", name=name))
+        caveats = bench.export_cells(bench.kernel.cells, bench.workspace.directory / home_expanded(Path(name)))
+        said = "\n".join([_("Exported to {name}.", name=name), *caveats])
+        app.notify(said, severity="warning" if caveats else "information", timeout=30 if caveats else None)
 
 
 async def _between_cells(tab: Tab, progress: str, work: Callable[[], Awaitable[T]]) -> T:

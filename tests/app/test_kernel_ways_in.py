@@ -122,9 +122,10 @@ async def test_sessions_are_listed_exported_moved_and_deleted(root, tmp_path):
     def console(folder, code):
         return inkstand(folder, "console", "--session", "s", *OPTIONS, input=code)
 
-    assert console(root, "x = 21\nprint('\\x1b[2J')").stdout == "␛[2J\n"
+    assert console(root, "x = 21\ndir(tools)\nprint('\\x1b[2J')").stdout == "␛[2J\n"
     assert [each["name"] for each in json.loads(inkstand(root, "sessions", "--json").stdout)["sessions"]] == ["s"]
-    assert inkstand(root, "sessions", "export", "s", "s.py").returncode == 0
+    done = inkstand(root, "sessions", "export", "s", "s.py")
+    assert done.returncode == 0 and "need Inkstand's kernel: 1." in done.stderr
     assert "x = 21" in (root / "s.py").read_text()
     assert "exists already" in inkstand(root, "sessions", "export", "s", "s.py").stderr
     folder = sessions_folder(Workspace(root)) / "s"

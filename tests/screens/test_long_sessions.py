@@ -38,8 +38,8 @@ async def test_old_messages_and_cells_leave_memory_and_can_still_be_read(root, s
         assert [each["shown"] for each in bench.conversation.messages[::2]] == [f"question {n}." for n in range(100)]
         assert (await call(bench, "job_read", job_id="j2"))["stdout"].endswith("printed 1.")
         assert (bench.kernel.cells.typed(), bench.kernel.cells.context_path()) == (["print(0)"], "a.txt")
-        bench.export_cells(bench.kernel.cells.all, root / "all.ipynb")
-    outputs = [cell["outputs"][0]["text"] for cell in json.loads((root / "all.ipynb").read_text())["cells"]]
+        bench.export_cells(bench.kernel.cells, root / "all.ipynb")
+    outputs = [cell["outputs"][0]["text"] for cell in json.loads((root / "all.ipynb").read_text())["cells"][1:]]
     assert outputs == [f"{FILLER}printed {number}." for number in range(100)]
 
 

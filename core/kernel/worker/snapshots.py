@@ -73,7 +73,7 @@ class Snapshots:
         finally:
             self._restoring = False
         vanished = sorted(map(printable, before - set(namespace.own())))
-        return {"lost": _printable(lost), "vanished": vanished, "left": printable(self._enter_directory())}
+        return {"lost": _printable(lost), "vanished": vanished, **self._enter_directory()}
 
     def _head(self) -> tuple[Past, list[str], tuple[str, str] | None]:
         """What precedes the values. The last is the session's directory and the one that a cell changed to."""
@@ -84,17 +84,17 @@ class Snapshots:
                 moved = self._host.directory, os.getcwd()
         return namespace.past, extra_path, moved
 
-    def _enter_directory(self) -> str:
-        """Repeat a cell's chdir. Returns its target if that cannot be done."""
+    def _enter_directory(self) -> dict[str, str]:
+        """Repeat a cell's chdir. Returns its target, as `left` if that cannot be done."""
         if self._moved is None:
-            return ""
+            return {}
         start, target = self._moved
         sys.path[:] = [entry for entry in sys.path if entry != os.path.join(target, os.curdir)]
         if start == self._host.directory:
             with suppress(OSError):
                 os.chdir(target)
-                return ""
-        return target
+                return {"directory": printable(target)}
+        return {"left": printable(target)}
 
     def _prepare(self, head: tuple[Past, list[str], tuple[str, str] | None]) -> None:
         from .reducers import imported

@@ -142,7 +142,7 @@ class Program:
 
     def _function(self, body: list[ast.stmt]) -> CodeType:
         """`return` needs a function, so the cell becomes one whose every name is global."""
-        body = _AsGlobals().visit(ast.Module(body, [])).body
+        body = AsGlobals().visit(ast.Module(body, [])).body
 
         def compiled(header: str, names: tuple[str, ...]) -> CodeType:
             tree: Any = ast.parse(f"{header} cell(): pass")
@@ -157,7 +157,7 @@ class Program:
         return compiled(header, draft.co_varnames + draft.co_cellvars).replace(co_name="<module>")
 
 
-class _AsGlobals(ast.NodeTransformer):
+class AsGlobals(ast.NodeTransformer):
     """Rewrites the two things that a module may do and a function with global names may not."""
 
     def visit(self, node: ast.AST) -> Any:

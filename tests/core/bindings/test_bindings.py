@@ -169,7 +169,7 @@ async def test_a_resumed_session_and_an_export_have_the_binding(root):
     async with workbench(root, "s") as bench:
         bench.bindings.save(text_tools(source=SOURCE + "class Box:\n    pass\n"))
         await value(bench, "box = text_tools.Box()\ndef f(): return text_tools.clean(' y ')\nprint(f())")
-        bench.export_cells(bench.kernel.cells.all, root / "out.py")
+        bench.export_cells(bench.kernel.cells, root / "out.py")
     assert subprocess.check_output([sys.executable, root / "out.py"]) == b"y\n"
     async with workbench(root, "s") as bench:
         assert await value(bench, "f()") == "'y'"

@@ -1,5 +1,4 @@
 import asyncio
-import json
 import re
 import shutil
 import subprocess
@@ -8,7 +7,6 @@ import sys
 import pytest
 
 from inkstand.core.base.folders import state_folder
-from inkstand.core.kernel.export import export
 from inkstand.core.kernel.status import KernelStatus
 from support.kernels import SANDBOX, processes_with, run, said, saved, value, workbench
 from support.papers import next_event
@@ -183,18 +181,6 @@ async def test_storage_is_bounded_and_an_unchanged_buffer_is_stored_once(root):
         assert await value(bench, "repl.restore('a'); big[0] = 7; big[:2].tolist()") == "[7.0, 1.0]"
         assert "max_checkpoint_bytes" in (await run(bench, "repl.save('c')"))["error"]["message"]
         assert "max_checkpoint_bytes" in "".join(said(cell.data) for cell in bench.kernel.cells.all)
-
-
-async def test_a_session_exports_as_a_script_that_runs_and_as_a_notebook(root):
-    async with workbench(root) as bench:
-        for code in ("x = 6", "1 / 0", "await tools.job_list()", "print(x * 7); x"):
-            await run(bench, code, description="two\nlines")
-        for name in ("a.py", "a.ipynb"):
-            export(bench.kernel.cells.all, root / name)
-    assert subprocess.check_output([sys.executable, root / "a.py"], text=True) == "42\n"
-    cells = json.loads((root / "a.ipynb").read_text())["cells"]
-    kinds = [[output["output_type"] for output in cell["outputs"]] for cell in cells]
-    assert kinds == [[], ["error"], ["execute_result"], ["stream", "execute_result"]]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only on Linux are children counted")
