@@ -2,7 +2,7 @@
 
 from rich.style import Style
 
-from inkstand.core.paper.inline import styled_spans
+from inkstand.core.paper.inline import Span, styled_spans
 from inkstand.themes.inks import Inks
 from inkstand.widgets.lines import Run
 from inkstand.widgets.maths import SUBSCRIPT, SUPERSCRIPT, scripted, to_unicode
@@ -25,8 +25,18 @@ def inline_runs(source: str, inks: Inks, style: Style | None = None) -> list[Run
             if styles
             else style or inks.text,
         )
-        for text, styles in styled_spans(source)
+        for text, styles in _with_fractions_apart(styled_spans(source))
     ]
+
+
+def _with_fractions_apart(spans: list[Span]) -> list[Span]:
+    """Or one and a half would read 11/2."""
+    for at, (text, styles) in enumerate(spans):
+        if "math" in styles and "frac" in text:
+            before = spans[at - 1].text[-1] if at else ""
+            after = spans[at + 1].text[0] if at + 1 < len(spans) else ""
+            spans[at] = Span(f"({text})", styles) if before.isdigit() or after.isdigit() else spans[at]
+    return spans
 
 
 def shown(text: str, styles: frozenset[str]) -> str:

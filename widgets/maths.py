@@ -20,7 +20,16 @@ SUBSCRIPT = dict(zip("0123456789+-−=()ijruvx", "₀₁₂₃₄₅₆₇₈₉
 _FONT = re.compile(
     r"intertext|math(?:bbb|bf|rm|sf|it|tt|cal|scr)|text(?:bf|rm|it|sf|tt)?|boldsymbol|bm|pmb|ensuremath|xspace|operatorname|mbox"
 )
-_LAYOUT = {"hspace": 1, "vspace": 1, "phantom": 1, "resizebox": 2, "setstackgap": 2, "fixTABwidth": 1}
+_LAYOUT = {
+    "hspace": 1,
+    "vspace": 1,
+    "phantom": 1,
+    "hphantom": 1,
+    "vphantom": 1,
+    "resizebox": 2,
+    "setstackgap": 2,
+    "fixTABwidth": 1,
+}
 """Commands that only place things, and how many arguments go with them."""
 _SPACES = {"\\": "\n", ",": " ", ":": " ", ";": " ", " ": " "}
 _DEEPEST = 30

@@ -65,9 +65,8 @@ class Document:
     def macros(self) -> "Macros":
         from inkstand.core.paper.tex import macros_in
 
-        texts = tuple(
-            b.text for b in self.blocks if "command" in b.text or "\\def" in b.text or "environment" in b.text
-        )
+        signs = ("command", "\\def", "environment", "\\Declare", "\\sisetup", "{siunitx}", "\\documentclass")
+        texts = tuple(b.text for b in self.blocks if any(sign in b.text for sign in signs))
         alone = (
             (name, part.blocks[0]) for name, part in self.parts.items() if len(part.blocks) == 1 and name != self.main
         )

@@ -21,8 +21,8 @@ _SPANS = {
     "{": frozenset({"attributes"}),
 }
 _SCRIPT = re.compile(r"\^([^\s^]{1,12})\^|~([^\s~]{1,12})~")
-_TAG = re.compile(r"<(/?)(cite|span|small|sup|sub|em|i|b|strong|u|a)(?:>|\s+[\w-]+=)")
-_TAG_STYLES = {"cite": "citation", "sup": "sup", "sub": "sub", "em": "em", "i": "em", "b": "strong", "strong": "strong"}
+_TAG = re.compile(r"<(/?)(cite|span|small|sup|sub|em|i|b|strong|s|u|a)(?:>|\s+[\w-]+=)")
+_TAG_STYLES = {"cite": "citation", "i": "em", "b": "strong"} | {tag: tag for tag in ("sup", "sub", "em", "strong", "s")}
 _SILENT_MACRO = re.compile(r"\\(?:label|index|noindent|newpage|clearpage|centering|vspace|hspace)\b")
 _TEXT_MACRO = re.compile(r"\\(?:emph|text(?:it|bf|tt|sc|rm))\{([^{}]*)\}$")
 _BRACKETED = re.compile(rf"(?<!\\)\^(?P<note>{BRACKETS})(?!\^)|(?<![\\\]])(?P<span>{BRACKETS})(?=\{{(?:[.#]|[\w-]+=))")
@@ -83,6 +83,12 @@ def _as_commonmark(source: str) -> str:
 
 
 def _span_rule(state: StateInline, silent: bool) -> bool:
+    if state.src.startswith(("\\~", "\\^"), state.pos):
+        # Apart from the text around it, or two of them would raise or lower what lies between.
+        if not silent:
+            state.push("sign", "", 0).content = state.src[state.pos + 1]
+        state.pos += 2
+        return True
     kinds = _SPANS.get(state.src[state.pos])
     span = kinds and span_at(state.src, state.pos, state.posMax, kinds)
     if not span or (span.kind == "link" and span.text.endswith(")")):
@@ -118,6 +124,8 @@ def _pieces(token: Token) -> list[tuple[str, str]]:
             return [(part, ("", "sup", "sub")[at % 3]) for at, part in enumerate(parts) if part]
         case "softbreak" | "hardbreak":
             return [("\n", "")]
+        case "sign":
+            return [(text, "")]
         case "code_inline":
             return [(text, "code")]
         case "citation":

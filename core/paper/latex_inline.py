@@ -2,51 +2,56 @@
 
 import re
 import unicodedata
-from functools import cache
 
 from inkstand.core.paper.added_words import added, is_chinese
 from inkstand.core.paper.latex import MATH_ENVIRONMENTS
+from inkstand.core.paper.latex_commands import simplified, skipped
 from inkstand.core.paper.spans import replace_spans
-from inkstand.core.paper.tex import argument, optional
+from inkstand.core.paper.tex import DEEPEST, argument, optional
+from inkstand.core.paper.tex_maths import sign
 
 _TOKEN = re.compile(
     rf"(?P<math>\$\$.+?\$\$|\$(?:\\.|[^$\\])+\$|\\\((?:\\[^()]|[^\\])++\\\)|\\\[(?:\\[^\[\]]|[^\\])++\\\]"
     rf"|\\begin\{{(?P<formula>(?:{MATH_ENVIRONMENTS})\*?)\}}"
     r"(?:(?!\\(?:begin|end)\{(?P=formula)\}).)*+\\end\{(?P=formula)\})"
     r"|\\(?:verb\*?|lstinline)(?P<mark>[^\sA-Za-z{\[])(?P<code>.*?)(?P=mark)"
-    r"|\\(?P<command>[A-Za-z]+|.)\*?|[^\\${}]+|.",
+    r"|\\(?P<command>[A-Za-z]+|.)(?:(?<=[A-Za-z\\])\*)?|[^\\${}]+|.",
     re.DOTALL,
 )
-_EMPHASIS = {"emph": "*", "textit": "*", "textsl": "*", "textbf": "**", "paragraph": "**", "subparagraph": "**"}
-_DECLARATIONS = {"em": "*", "it": "*", "itshape": "*", "bf": "**", "bfseries": "**"}
+_FONTS = {
+    **dict.fromkeys(("emph", "textit", "textsl"), "*"),
+    **dict.fromkeys(("textbf", "paragraph", "subparagraph", "section", "subsection", "subsubsection"), "**"),
+    **dict.fromkeys(("text", "textrm", "textsf", "mbox", "hbox", "underline", "caption", "tablecomments"), ""),
+    **{"textsuperscript": "sup", "textsubscript": "sub", "sout": "s"},
+}
+"""Markdown's mark for each, or HTML's tag."""
+_DECLARATIONS = {**dict.fromkeys(("em", "it", "itshape", "sl", "slshape"), "*"), "bf": "**", "bfseries": "**"}
 _ACCENTS = dict(
-    zip("`'^~=u.\"rHvc", "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", strict=True)
+    zip(
+        "`'^~=u.\"rHvcdkb",
+        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0323\u0328\u0331",
+        strict=True,
+    )
 )
-_SPACES = {" ": " ", "\n": " ", ",": " ", ";": " ", "\\": " ", "and": ", ", "quad": " ", "newblock": " ", "par": " "}
-_SILENT = re.compile(
-    r"[-/@!]|xspace|noindent|centering|raggedright|protect|relax|hfill|vfill|(?:clear|new)page|maketitle|(?:small|med|big)skip"
-    r"|tiny|small|[lL]arge|LARGE|[hH]uge|(?:script|footnote|normal)size|(?:sf|tt|rm)(?:family)?|sc(?:shape)?|normalfont"
-    r"|(?:top|mid|bottom)rule|hline|tableline|end(?:first)?head|end(?:last)?foot|appendix|iftrue|fi|fa[A-Z]\w+"
+_SPACE = re.compile(r"[\s,;:>\\]|q?quad|newblock|par|newline|linebreak|(?:en|thin|nobreak)?space|item")
+_SILENT = re.compile(r"[-/@!]|sf|tt|rm|sc|fa[A-Z]\w+")
+_TAKES_AN_ARGUMENT = re.compile(
+    "label|(?:auto|eq|page|name|h|hyper|[cC])?ref|begin|end|url|path|ensuremath|includegraphics|frac|texttt|code"
+    "|keywords|input|include|footnote|thanks|(?:en|mkbib)quote"
 )
-_DROPPED_ARGUMENTS = {
-    **dict.fromkeys(("hspace", "vspace", "color", "textcolor", "index", "altaffilmark", "inst", "cline"), 1),
-    **dict.fromkeys(
-        ("cmidrule", "raisebox", "parbox", "rotatebox", "scalebox", "orcidlink", "rowcolor", "cellcolor"), 1
-    ),
-    **dict.fromkeys(("setlength", "setcounter", "multicolumn", "multirow", "resizebox"), 2),
+_OPEN, _CLOSE = "\ufdd0", "\ufdd1"
+"""Around emphasis, until its neighbours are known. No text has these characters."""
+_EMPHASIS = re.compile(rf"{_OPEN}(\*\*?)([^{_OPEN}{_CLOSE}]+)\1{_CLOSE}")
+_BLANKS = re.compile(r"\s*")
+_ENVIRONMENT_ARGUMENTS = {
+    **dict.fromkeys(("tabular", "minipage", "subfigure", "subtable", "adjustbox", "spacing", "multicols"), 1),
+    **dict.fromkeys(("tabularx", "tabular*", "wrapfigure", "wraptable"), 2),
 }
 _MARKDOWN_SIGNS = re.compile(r"([\\*_`\[\]<>#|@$^~])")
-DEEPEST = 40
 _IN_FORMULA = {"$": "", "\\$": "\\$", "\\\\": "\\\\ "}
 _NO_DOLLAR_BEFORE = re.compile(r"[\d$]|\\\(")
 _CITED_ONCE = re.compile(r"(?:\s*\[[^\[\]]*\]){0,2}\s*\{[^{}]*\}")
 _CITED = re.compile(rf"(?:{_CITED_ONCE.pattern})+")
-_NAMED_SIGNS = (
-    "textless:< textgreater:> S:§ P:¶ nano:n micro:µ milli:m centi:c kilo:k mega:M giga:G meter:m metre:m gram:g "
-    "kilogram:kg second:s minute:min hour:h liter:L litre:L mole:mol molar:M kelvin:K celsius:°C degreeCelsius:°C "
-    "degree:° hertz:Hz volt:V watt:W joule:J newton:N pascal:Pa percent:% per:/ squared:² cubed:³"
-)
-_SIGNS = dict(pair.split(":") for pair in _NAMED_SIGNS.split())
 
 
 def lead(words: str, text: str) -> str:
@@ -55,8 +60,8 @@ def lead(words: str, text: str) -> str:
 
 
 def inline(source: str, depth: int = 0) -> str:
-    text = _with_dollars(_converted(source, depth))
-    return re.sub(r"^(?=[-+] )|(?<=^\d)(?=\. )", r"\\", " ".join(text.split()))
+    text = _with_dollars(_with_emphasis(_converted(simplified(source), depth)))
+    return re.sub(r"^(?=[-+] )|(?<=^\d)(?=[.)] )", r"\\", " ".join(text.split()))
 
 
 def _formula(tex: str) -> str:
@@ -91,9 +96,10 @@ def _converted(source: str, depth: int) -> str:
         elif depth > DEEPEST:
             parts.append(_escaped(token[0]))
         elif token["command"] in _DECLARATIONS:
-            return "".join(parts) + _marked(_converted(source[at:], depth + 1), _DECLARATIONS[token["command"]])
+            parts.append(_marked(_converted(source[at:], depth + 1), _DECLARATIONS[token["command"]]))
+            break
         elif token["command"]:
-            text, at = _command(token["command"], source, at, depth + 1)
+            text, at = _command(token, depth + 1)
             parts.append(text)
         elif token[0] == "{":
             inside, at = argument(source, token.start())
@@ -103,57 +109,79 @@ def _converted(source: str, depth: int) -> str:
     return "".join(parts)
 
 
-def _command(name: str, source: str, at: int, depth: int) -> tuple[str, int]:
-    if name in _SPACES or _SILENT.fullmatch(name):
-        return _SPACES.get(name, ""), optional(source, at)[1] if name == "\\" else at
+def _command(token: re.Match[str], depth: int) -> tuple[str, int]:
+    name, source, at = token["command"], token.string, token.end()
+    if _SPACE.fullmatch(name):
+        label, at = optional(source, at) if name in ("\\", "item", "linebreak") else (None, at)
+        return f" {_converted(label, depth)} " if label and name == "item" else " ", at
+    if _SILENT.fullmatch(name) or name == "and":
+        return ", " * (name == "and"), at
     if name in _ACCENTS:
         letter, at = argument(source, at)
-        return unicodedata.normalize("NFC", _converted(letter, depth).replace("ı", "i") + _ACCENTS[name]), at
+        letter = _converted(letter, depth).replace("ı", "i")
+        return unicodedata.normalize("NFC", letter + _ACCENTS[name]) if letter else _escaped(name), at
     if not name.isalpha():
         return _escaped(name), at
     if "cite" in name.lower() and (cited := (_CITED if name.endswith("cites") else _CITED_ONCE).match(source, at)):
         return _citation(name, cited[0], depth), cited.end()
-    if name == "cmidrule" and source.startswith("(", at):
-        at = max(source.find(")", at) + 1, at)
-    while (found := optional(source, at))[0] is not None and (source.startswith(("{", "["), found[1])):
+    if name not in _FONTS and (text := sign(name)):
+        return (_escaped(f"{text}*"), at) if token[0][-1] == "*" else (_escaped(text), skipped(_BLANKS, source, at))
+    if _TAKES_AN_ARGUMENT.fullmatch(name) or name in _FONTS:
+        return _with_argument(name, source, _past_options(source, at), depth)
+    # It stays as source. What it holds is still read, so that a citation or a number there is checked.
+    text = f"\\{name}" + "\\*" * token[0].endswith("*")
+    while source.startswith("{", start := _past_options(source, at)):
+        inside, end = argument(source, start)
+        text, at = f"{text}{_converted(source[at:start], depth)}\\{{{_converted(inside, depth)}\\}}", end
+    return text, at
+
+
+def _past_options(source: str, at: int) -> int:
+    while (found := optional(source, at))[0] is not None:
         at = found[1]
-    for _dropped in range(_DROPPED_ARGUMENTS.get(name, 0)):
-        at = argument(source, at)[1]
-    if name in _DROPPED_ARGUMENTS:
-        return "", at
-    if not source.startswith("{", at) or source.startswith("{}", at):
-        return _escaped(_SIGNS.get(name) or symbol(name) or name), at
+    return at
+
+
+def past_arguments(environment: str, source: str, at: int) -> int:
+    """From the end of its `\\begin{…}`, to where what it prints starts."""
+    for _argument in range(_ENVIRONMENT_ARGUMENTS.get(environment, 0)):
+        at = argument(source, _past_options(source, at))[1]
+    return at if environment in _ENVIRONMENT_ARGUMENTS else optional(source, at)[1]
+
+
+def _with_argument(name: str, source: str, at: int, depth: int) -> tuple[str, int]:
     inside, at = argument(source, at)
-    if re.fullmatch(r"label|(?:auto|eq|page|name|[cC])?ref", name):
+    if name == "label" or (name.endswith("ref") and name not in ("href", "hyperref")):
         return f"\\{name}{{{inside}}}", at
-    if name == "href":
-        words, at = argument(source, at)
-        return f"[{inline(words, depth)}]({inside.strip().replace(' ', '%20')})", at
     if name in ("begin", "end"):
-        at = optional(source, at)[1]
-        return " ", argument(source, at)[1] if (name, inside) == ("begin", "tabular") else at
-    if name in ("url", "texttt", "code", "path"):
+        return " ", past_arguments(inside, source, at) if name == "begin" else at
+    if name in ("url", "path"):
         return "`` " + re.sub(r"[\\{}`]", "", inside) + " ``", at
     if name == "ensuremath":
         return _formula(inside), at
+    if name.endswith("script") and re.search(r"\$|\\\(|\\ensuremath", inside):
+        tex = re.sub(r"\\[()]", "", inside)
+        return _formula(f"{'^' if 'super' in name else '_'}{{\\mathrm{{{tex}}}}}"), at
     if name == "includegraphics":
         return f"![]({inside.strip()})", at
+    if name in ("href", "frac"):
+        second, at = argument(source, at)
+        if name == "frac":
+            return _formula(f"\\frac{{{inside}}}{{{second}}}"), at
+        return f"[{inline(second, depth)}]({inside.strip().replace(' ', '%20')})", at
     text = _converted(inside, depth)
-    if name in ("textsuperscript", "textsubscript"):
-        return "<{0}>{1}</{0}>".format(name[4:7], text), at
-    if name == "keywords":
-        return lead("Keywords:", text) + text, at
-    if name == "texorpdfstring":
-        return text, argument(source, at)[1]
-    if name in ("input", "include"):
-        return f"⟨{text}⟩", at
-    if re.fullmatch("(?:SI|qty|num)range", name):
-        last, at = argument(source, at)
-        return f"{text}–{_converted(last, depth)}{'' if name == 'numrange' else ' '}", at
-    if name in ("footnote", "thanks"):
-        return f" ({text.strip()})", at
-    # The arguments of an unknown command are kept apart, as in \SI{5}{mM}.
-    return _marked(text, _EMPHASIS.get(name, "")) + (" " if source.startswith("{", at) else ""), at
+    match name:
+        case "texttt" | "code":
+            text = "`` " + without_marks(_with_emphasis(text)).replace("`", "") + " ``"
+        case "keywords":
+            text = lead("Keywords:", text) + text
+        case "input" | "include":
+            text = f"⟨{text}⟩"
+        case "footnote" | "thanks":
+            text = f" ({text.strip()})"
+        case "enquote" | "mkbibquote":
+            text = f"“{text}”"
+    return _marked(text, _FONTS.get(name, "")), at
 
 
 def _citation(name: str, arguments: str, depth: int) -> str:
@@ -167,20 +195,28 @@ def _citation(name: str, arguments: str, depth: int) -> str:
 
 def _marked(text: str, mark: str) -> str:
     inside = text.strip()
-    return text.replace(inside, f"{mark}{inside}{mark}") if inside and not inside.startswith("*") else text
+    opening, closing = (f"<{mark}>", f"</{mark}>") if mark.isalpha() else (_OPEN + mark, mark + _CLOSE)
+    return text.replace(inside, f"{opening}{inside}{closing}") if inside and mark else text
+
+
+def _with_emphasis(text: str) -> str:
+    """Asterisks that Markdown took for text would pass for a significance level, so there tags stand for them."""
+
+    def settle(found: re.Match[str]) -> str:
+        mark, inside = found.groups()
+        around = found.string[found.start() - 1 : found.start()] + found.string[found.end() : found.end() + 1]
+        tag = "b" if mark == "**" else "i"
+        is_plain = not re.search(rf"[\w*{_OPEN}{_CLOSE}]", around) and "*" not in (inside[0], inside[-1])
+        return f"{mark}{inside}{mark}" if is_plain else f"<{tag}>{inside}</{tag}>"
+
+    count = 1
+    while count:
+        text, count = _EMPHASIS.subn(settle, text)
+    return text
 
 
 def _escaped(text: str) -> str:
     return _MARKDOWN_SIGNS.sub(r"\\\1", text)
-
-
-@cache
-def symbol(name: str) -> str:
-    """What a command without arguments stands for in Unicode, or nothing."""
-    from pylatexenc.latex2text import get_default_latex_context_db
-
-    text = getattr(get_default_latex_context_db().get_macro_spec(name), "simplify_repl", None)
-    return text if isinstance(text, str) and "%" not in text else ""
 
 
 def plain_text(source: str) -> str:
@@ -189,4 +225,4 @@ def plain_text(source: str) -> str:
 
 
 def without_marks(markdown: str) -> str:
-    return re.sub(r"\\[()]|\\(\W)|[*$]|`` | ``", r"\1", markdown)
+    return re.sub(r"\\[()]|\\([\W_])|[*$\\]|`` | ``|</?(?:[bis]|su[bp])>", r"\1", markdown)

@@ -7,9 +7,21 @@ from functools import lru_cache
 from itertools import pairwise
 
 from inkstand.core.paper.latex import MATH_ENVIRONMENTS, heading_parts, run_in_text
-from inkstand.core.paper.latex_inline import DEEPEST, inline, lead
+from inkstand.core.paper.latex_commands import simplified
+from inkstand.core.paper.latex_inline import inline, lead, past_arguments
+from inkstand.core.paper.latex_units import with_settings
 from inkstand.core.paper.switched_off import VERBATIM
-from inkstand.core.paper.tex import Macros, argument, arguments_of, optional, rows_of, without_comments
+from inkstand.core.paper.tex import (
+    DEEPEST,
+    Macros,
+    argument,
+    arguments_of,
+    optional,
+    rows_of,
+    unit_settings,
+    without_comments,
+    without_definitions,
+)
 
 _LABEL = re.compile(r"\\label\{[^{}]*\}")
 _SUBFLOAT = re.compile(r"\\begin\{sub(?:figure|table)\}(?:(?!\\(?:begin|end)\{sub).)*+", re.DOTALL)
@@ -30,8 +42,14 @@ def to_markdown(kind: str, text: str, macros: Macros) -> str:
         rest = f"\n\n{words}" if (words := inline(macros.expand(run_in_text(live)))) else ""
         labels = _LABEL.findall(macros.expand(live))
         return " ".join(["#" * (level - 1 or 1), inline(_LABEL.sub("", macros.expand(title))), *labels]) + rest
-    live = macros.expand(live).strip()
+    live = macros.expand(without_definitions(live) if kind else live).strip()
+    if settings := _settings(live, macros):
+        live = with_settings(live, settings)
     return _BLOCKS.get(kind, lambda source, known: inline(source))(live, macros)
+
+
+def _settings(source: str, macros: Macros) -> str:
+    return f"{macros.unit_settings},{unit_settings(source) if 'sisetup' in source else ''}".strip(",")
 
 
 def _fenced(code: str) -> str:
@@ -65,12 +83,12 @@ def _body(source: str) -> tuple[str, str]:
     begin = re.match(r"\\begin\{([A-Za-z*]+)\}", source)
     if begin is None:
         return "", source
-    return begin[1], source[optional(source, begin.end())[1] :].rpartition("\\end{")[0]
+    return begin[1], source[past_arguments(begin[1], source, begin.end()) :].rpartition("\\end{")[0]
 
 
 def _math(source: str, macros: Macros) -> str:
     formula = re.sub(r"^(?:\$\$|\\\[)|(?:\$\$|\\\])(?=[\s.,]*$)", "", source)
-    return "$$\n" + " ".join(formula.replace("$", "").split()) + "\n$$"
+    return "$$\n" + " ".join(simplified(formula).replace("$", "").split()) + "\n$$"
 
 
 def _captions(source: str) -> str:

@@ -28,7 +28,7 @@ _WORDS = (
     r"|half|twice|double[ds]?|triple[ds]?|halved|(?:third|quarter|(?:four|fif|six|seven|eigh|nin|ten)th)s?|second(?!s)"
     r"|(?:hour|dai|night|week|month|year)ly|annually"
 )
-_UNITS = rf"(?:[\s~-]?{_UNIT}(?:(?:\s?/\s?|[·⋅]|\s+per\s+){_UNIT})*|\s?{_CHINESE_UNIT})?"
+_UNITS = rf"(?:[\s~-]?{_UNIT}(?:(?:\s?/\s?|[·⋅]|\s+per\s+|\s(?=\w+⁻)){_UNIT})*|\s?{_CHINESE_UNIT})?"
 _STATISTIC = (
     r"(?:SD|SEM?|CI|IQR|[OHR]R)s?\b|s\.d\.|s\.e\.(?:m\.)?"
     r"|(?i:standard\s+(?:deviation|error)|(?:confidence|credible)\s+interval|median|(?:odds|hazard|risk)\s+ratio)s?\b"

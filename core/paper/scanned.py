@@ -24,11 +24,9 @@ def scanned(block: Block, latex: bool) -> str:
     if block.kind in ("comment", "definition", "bibliography"):
         return ""
     if latex:
-        from inkstand.core.paper.tex import definitions, without_comments
+        from inkstand.core.paper.tex import without_comments, without_definitions
 
-        live = without_comments(text)
-        edges = [0, *(at for head, _body, end in definitions(live) for at in (head.start(), end)), len(live)]
-        live = "".join(live[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+        live = without_definitions(without_comments(text))
         plain = _NOT_READ.sub(lambda found: found[0] if found[0].startswith("\\href") else " ", live)
         labels = "".join(f"\\label{{{label}}}" for label in _LABEL_OPTION.findall(live))
         return labels + _LIKE_REF.sub(r"\\ref", _SPACED.sub(r"\1", plain))

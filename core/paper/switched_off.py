@@ -1,6 +1,6 @@
-"""What an author keeps in the source and out of the paper: comments, false branches, and code that is not echoed.
+"""What an author keeps in the source and out of the paper: comments, notes, false branches, and hidden code.
 
-`spans` gives the first two as the kind `comment`, and `Document.prose` leaves them out.
+`spans` gives the first three as the kind `comment`, and `Document.prose` leaves them out.
 """
 
 import re
@@ -18,9 +18,13 @@ LITERAL = (
 )
 """Where `%` and braces mean nothing."""
 BRACES = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}"
+NOTES = "todo TODO fixme FIXME fxnote fxwarning fxerror fxfatal missingfigure marginpar pdfcomment comment"
+"""Commands with which authors write to themselves. A draft prints them, but they are no part of the paper."""
 
 _TOKEN = re.compile(
     rf"%[^\n]*|\\[\\%]|{LITERAL}"
+    rf"|\\(?:def|(?:re)?newcommand\*?)\s*\\(?:{NOTES.replace(' ', '|')})\b"
+    rf"|(?P<note>\\(?:{NOTES.replace(' ', '|')})\s*+(?:\[[^\[\]]*+\]\s*+)?{BRACES})"
     # These name a conditional without starting one.
     r"|\\(?:newif|let\s*\\[A-Za-z@]+[\s=]*+|endcsname(?=\s*\\if(?:true|false)))\s*\\if[A-Za-z@]*|\\iffalse\}"
     # One with two arguments, such as \ifthenelse, has no \fi.
@@ -61,7 +65,7 @@ def in_latex(text: str) -> Iterator[Stretch]:
         elif not depth and token["stop"]:
             yield Stretch(token.start() if token["stop"] == "endinput" else token.end(), len(text), token.start())
             return
-        elif not depth and (token[0][0] == "%" or token["verbatim"] == "comment"):
+        elif not depth and (token[0][0] == "%" or token["note"] or token["verbatim"] == "comment"):
             yield Stretch(*token.span(), token.start())
     if depth:
         yield Stretch(start, len(text), conditionals[depth - 1].start())
@@ -84,6 +88,10 @@ def open_conditionals(text: str) -> int:
     """Below zero for LaTeX that closes more than it opens."""
     words = [token["word"][:2] for token in _TOKEN.finditer(text) if token["word"]]
     return words.count("if") - words.count("fi")
+
+
+def has_note(text: str) -> bool:
+    return any(token["note"] for token in _TOKEN.finditer(text))
 
 
 def has_undecided_conditional(text: str) -> bool:

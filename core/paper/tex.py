@@ -20,6 +20,7 @@ _DEFINITION = re.compile(
     r"\\(?:(?:re)?newcommand|providecommand|DeclareRobustCommand)\*?\s*\{?\s*\\(?P<name>[A-Za-z]+)\s*\}?"
     r"\s*(?:\[(?P<count>\d)\])?\s*(?:\[(?P<default>[^\]]*)\])?\s*(?=\{)"
     r"|\\def\s*\\(?P<plain>[A-Za-z]+)(?P<parameters>(?:#\d)*)\s*(?=\{)"
+    r"|\\Declare(?:SIUnit(?:\[[^\[\]]*\])?|(?P<operator>MathOperator)\*?)\s*\{?\\(?P<declared>[A-Za-z]+)\}?\s*(?=\{)"
     r"|\\(?:re)?newenvironment\{(?P<environment>[A-Za-z*]+)\}\s*(?:\[(?P<arguments>\d)\])?\s*(?=\{)"
 )
 _IN_TABLE = re.compile(
@@ -31,7 +32,9 @@ _COMMAND = re.compile(r"\\(?:([A-Za-z]+)|[\s\S])")
 _OPENING = re.compile(r"\s*\{")
 _SINGLE_TOKEN = re.compile(r"\s*(\\[A-Za-z]+|\\.|[^\s{}])", re.DOTALL)
 # A redefinition of one of these only changes how it looks, and expanding it would hide what it means.
-_KEPT = re.compile(r"(?:sub)*section|chapter|paragraph|caption|label|ref|cite[a-z]*|item|q?quad|title|author|emph")
+_KEPT = re.compile(r"(?:sub)*section|chapter|paragraph|caption|label|ref|cite[a-z]*|item|q?quad|title|author|emph|todo")
+DEEPEST = 40
+"""Groups inside groups."""
 _MOST_EXPANSIONS = 2000
 _LONGEST_OPTION = 2000
 
@@ -51,6 +54,8 @@ class Macros:
     main: str = ""
     inputs: dict[str, str] = field(default_factory=dict)
     """The files that are only a phrase or a table, and so read as part of the block that inputs them."""
+    unit_settings: str = ""
+    """The options of siunitx that hold for the whole paper."""
 
     def expand(self, text: str) -> str:
         """Bounded, since a macro may call itself."""
@@ -59,8 +64,8 @@ class Macros:
         at, budget, longest = 0, _MOST_EXPANSIONS, 100_000 + 20 * len(text)
         while found := _COMMAND.search(text, at):
             macro = self.commands.get(found[1])
-            at = found.end()
-            if macro is None or not budget or len(text) > longest:
+            at = definition_end(text, found.start()) or found.end()
+            if at > found.end() or macro is None or not budget or len(text) > longest:
                 continue
             budget -= 1
             values: list[str] = []
@@ -175,21 +180,45 @@ def definitions(source: str) -> Iterator[tuple[re.Match[str], str, int]]:
     """Each one's head, its body, and where it ends."""
     at = 0
     while found := _DEFINITION.search(source, at):
-        body, at = argument(source, found.end())
-        if found["environment"]:
-            at = argument(source, at)[1]
-        yield found, body, at
+        at = definition_end(source, found.start())
+        yield found, argument(source, found.end())[0], at
+
+
+def without_definitions(source: str) -> str:
+    edges = [0, *(at for head, _body, end in definitions(source) for at in (head.start(), end)), len(source)]
+    return "".join(source[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+
+
+def definition_end(source: str, start: int) -> int:
+    """Zero if none starts there."""
+    if (found := _DEFINITION.match(source, start)) is None:
+        return 0
+    end = argument(source, found.end())[1]
+    return argument(source, end)[1] if found["environment"] else end
+
+
+def unit_settings(source: str) -> str:
+    loaded = re.findall(r"\\usepackage\[([^\[\]]*)\]\s*\{siunitx\}", source)
+    return ",".join([*loaded, *(source[start:end] for start, end in arguments_of("sisetup", source))])
 
 
 @lru_cache(maxsize=8)
 def macros_in(texts: tuple[str, ...], main: str = "", inputs: tuple[tuple[str, str], ...] = ()) -> Macros:
-    macros = Macros(main=main, inputs={name: without_comments(with_lf(text)) for name, text in inputs})
-    for found, body, _end in definitions("\n".join(without_comments(with_lf(text)) for text in texts)):
+    sources = [without_comments(with_lf(text)) for text in texts]
+    small = {name: without_comments(with_lf(text)) for name, text in inputs}
+    settings = unit_settings("\n".join(source for source in sources if "\\begin{tab" not in source))
+    macros = Macros(main=main, inputs=small, unit_settings=settings)
+    if any(re.search(r"\\documentclass[^{}]*\{aastex", source) for source in sources):
+        # Its old text comes first, unlike that of the changes package.
+        macros.commands["replaced"] = Macro(2, None, "#2")
+    for found, body, _end in definitions("\n".join(sources)):
         if found["environment"]:
             macros.environments[found["environment"]] = Macro(int(found["arguments"] or 0), None, body)
-        elif not _KEPT.fullmatch(name := found["name"] or found["plain"]) and not re.search(
+        elif not _KEPT.fullmatch(name := found["name"] or found["plain"] or found["declared"]) and not re.search(
             r"\\\w+@|\\@\w|\\if|\\kern", body
         ):
             count = int(found["count"] or 0) or len(found["parameters"] or "") // 2
-            macros.commands[name] = Macro(count, found["default"], body)
+            body = f"\\operatorname{{{body}}}" if found["operator"] else body
+            if name not in macros.commands or not found[0].startswith("\\provide"):
+                macros.commands[name] = Macro(count, found["default"], body)
     return macros

@@ -1,6 +1,7 @@
 """A readable Word document with real tracked changes, and notes as comments."""
 
 import io
+import re
 import time
 from functools import cache
 from itertools import count
@@ -20,7 +21,7 @@ from inkstand.core.base.text import visible
 from inkstand.core.paper.added_words import added
 from inkstand.core.paper.export.exporter import Job
 from inkstand.core.paper.export.layout import Change, Item, Tracked, formula_of, lay_out
-from inkstand.core.paper.export.omml import equation
+from inkstand.core.paper.export.omml import equation, unknown_commands
 from inkstand.core.paper.inline import address_of
 from inkstand.core.paper.pictures import as_png
 
@@ -42,6 +43,8 @@ def render(job: Job) -> bytes:
     writer = _Writer(job)
     for item in lay_out(job):
         writer.add(item)
+    if writer.unknown:
+        job.remark(_("These LaTeX commands stayed as source: {names}", names=" ".join(sorted(writer.unknown))))
     output = io.BytesIO()
     writer.document.save(output)
     return output.getvalue()
@@ -54,6 +57,7 @@ class _Writer:
         code = self.document.styles.add_style("Source Code", WD_STYLE_TYPE.PARAGRAPH).font
         code.name, code.size = "Courier New", Pt(9)
         self._style_id = cache(self.document.styles.get_style_id)  # Each look-up reads every style.
+        self.unknown: set[str] = set()
         self._job = job
         self._counters: dict[str, int] = {}
         self._ids = count(1000)
@@ -118,9 +122,12 @@ class _Writer:
         if "image" not in styles or not self._picture(run, text):
             run.text = _xml_safe(f"[{text}]" if styles & {"image", "reference"} else text)
         if "math" in styles:
+            self.unknown |= unknown_commands(text)
             self._job.remark(_("Formulas that change, or that have an unknown command, stayed as source."))
         elif "reference" in styles:
             self._job.remark(_("Cross-references whose number is not known stayed as source."))
+        elif "source" in styles and (command := re.match(r"\\[A-Za-z]+", text)):
+            self.unknown.add(command[0])
         elif "source" in styles:
             self._job.remark(_("Raw HTML or LaTeX stayed as source."))
         font = run.font

@@ -8,7 +8,7 @@ from inkstand.core.base.text import with_lf
 from inkstand.core.paper.blocks import Block
 from inkstand.core.paper.document import Document
 from inkstand.core.paper.spans import find_spans
-from inkstand.core.paper.switched_off import has_undecided_conditional, is_chunk, is_hidden_chunk, masked
+from inkstand.core.paper.switched_off import has_note, has_undecided_conditional, is_chunk, is_hidden_chunk, masked
 
 _TITLE_PAGE = re.compile(
     r"(?mi)(?:^[ -]*|[\\{,] ?)(?:\w*affil|keyword|tags|subtitle|institut|address|email|orcid|thanks|acknowledg)"
@@ -22,6 +22,8 @@ def omissions(document: Document, block: Block) -> Iterator[str]:
     if block.kind in ("front_matter", "latex") and _TITLE_PAGE.search(live):
         yield _("Of the title page, only the title, the authors' names, the date and the abstract are typeset.")
     if document.is_latex:
+        if has_note(text if block.kind in ("latex", "front_matter") else document.macros.expand(text)):
+            yield _("Notes such as \\todo were left out.")
         if has_undecided_conditional(live) and not re.search(r"\\(?:documentclass|usepackage|RequirePackage)", live):
             yield _("LaTeX's conditionals are not worked out, so all their branches are typeset. Check what they hide.")
     elif block.kind == "latex":

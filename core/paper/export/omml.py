@@ -12,7 +12,7 @@ from docx.oxml.ns import qn
 from inkstand.core.paper.tex_maths import ACCENTS, FRACTION, FUNCTION, LINES, SIZING, TOKEN, sign
 
 _TOKEN = re.compile(r"\\(?:begin|end)\{[A-Za-z]+\*?\}|" + TOKEN, re.DOTALL)
-_UNSEEN = re.compile(r"\\(?:label|[hv]space\*?)\{[^{}]*\}|(?<!\\)%.*")
+_UNSEEN = re.compile(r"\\(?:label|[hv]?phantom|[hv]space\*?)\{[^{}]*\}|(?<!\\)%.*")
 _LAYOUT = re.compile(rf"\s+|\\(?:{SIZING.pattern}|xspace|ensuremath)")
 _SPACES = {**dict.fromkeys(("\\,", "\\:", "\\;"), "\u2009"), **dict.fromkeys(("\\ ", "~"), "\u00a0")}
 _TYPESET = {"-": "−", "'": "′", "\\cdot": "⋅"} | _SPACES
@@ -64,6 +64,11 @@ def equation(tex: str, display: bool) -> Any | None:
     if reader.tokens:
         return None
     return _element("oMathPara", _element("oMath", *lines)) if display else _element("oMath", *lines)
+
+
+def unknown_commands(tex: str) -> set[str]:
+    commands = {token for token in _TOKEN.findall(_UNSEEN.sub("", tex)) if re.fullmatch(r"\\[A-Za-z]+", token)}
+    return {name for name in commands - {"\\left", "\\right"} if equation(name + "{a}{b}", False) is None}
 
 
 class _Reader:

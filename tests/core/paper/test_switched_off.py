@@ -30,6 +30,7 @@ LATEX = [
     "\\iffalse \\section{NO} \\fi\n\\section{YES}",
     "\\begin{figure}\n% \\caption{NO}\n\\caption{YES}\n\\end{figure}",
     "% NO\n\\begin{tikzpicture}\n% NO\nYES\n\\end{tikzpicture}",
+    "\\newcommand\\todo[1]{#1}\\newcommand{\\jo}[1]{\\todo{#1}}\n\nYES\\todo[inline]{NO {NO}\n\nNO} YES",
     "YES\n\\end{document}\nNO\n\n\\section{NO}",
     "YES \\end{document} NO\n\nNO",
     "YES\n\\endinput\nNO\n\nNO",

@@ -136,7 +136,7 @@ def test_each_cell_stays_in_its_column(head, shown):
 def test_units_and_short_inputs_read_in_place(bench):
     files = {"p.tex": "We gave \\input{n} mice \\SIrange{1}{5}{\\milli\\gram\\per\\kilogram}.", "n.tex": "42\n"}
     document = open_files(bench, files, "p.tex").manuscript.document
-    assert document.prose("paragraph", document.blocks[0].text) == "We gave 42 mice 1–5 mg/kg."
+    assert document.prose("paragraph", document.blocks[0].text) == "We gave 42 mice 1 mg kg⁻¹ to 5 mg kg⁻¹."
 
 
 def test_a_chapters_name_stands_for_the_whole_and_a_renamed_one_is_restored_once(bench, root):
