@@ -42,8 +42,8 @@ class Printer:
         self._write("\n" * self._mid_line)
         if outcome.stdout_cut:
             say("\n".join([_("[The output was cut. It ended:]"), *outcome.stdout[-2000:].splitlines()[-10:]]))
-        drawn = outcome.displays if sys.stdout.isatty() else ()
-        if outcome.value is not None and not any(display.rows for display in drawn):
+        drawn = [display for display in outcome.displays if sys.stdout.isatty() and not display.printed]
+        if outcome.value is not None and not (drawn and outcome.value_is_table):
             say(outcome.value)
         for display in drawn:
             _draw(display)

@@ -113,11 +113,18 @@ class CellsView(LineView):
         code = cell.source.code if is_open else cell.source.code[:_PREVIEW_CHARACTERS]
         lines = self._cut(wrap(highlight(code, "python", inks), inner), is_open, inner) if code else []
         lines = indent(lines, ("│ ", inks.faint))
-        body = self._text(cell.stdout.rstrip("\n"), inks.text, is_open, inner)
+        body, rest = [], cell.stdout
+        for display in outcome.displays if outcome else ():
+            if display.printed and display.printed in rest:
+                before, _table, rest = rest.partition(display.printed)
+                body += self._text(before.rstrip("\n"), inks.text, is_open, inner)
+                body += display_lines(display, inner, inks, 0)
+                rest = rest.removeprefix("\n")
+        body += self._text(rest.rstrip("\n"), inks.text, is_open, inner)
         if outcome:
-            if outcome.value and not any(display.rows for display in outcome.displays):
+            if outcome.value and not outcome.value_is_table:
                 body += self._text(outcome.value, inks.code, is_open, inner, from_end=False)
-            for display in outcome.displays:
+            for display in (each for each in outcome.displays if not each.printed):
                 if display.png is None:
                     body += display_lines(display, inner, inks, 0)
                 else:

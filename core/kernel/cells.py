@@ -43,6 +43,10 @@ class Outcome(BaseModel):
     context: str = ""
     """The file that it loaded, named from the workspace."""
 
+    @property
+    def value_is_table(self) -> bool:
+        return any(display.rows and not display.printed for display in self.displays)
+
 
 class Source(BaseModel):
     code: Annotated[str, AfterValidator(lambda code: code.removeprefix(BOM))]

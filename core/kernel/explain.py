@@ -8,6 +8,7 @@ from inkstand.core.base.i18n import _
 from inkstand.core.base.settings import KernelSettings, Settings
 from inkstand.core.base.workspace import Workspace
 from inkstand.core.kernel.cells import Cell, Outcome
+from inkstand.core.kernel.magics import in_place_of_magic
 from inkstand.core.kernel.plan import OUTPUTS, Plan
 from inkstand.core.kernel.recovery import listed
 from inkstand.core.kernel.reports import Failure, Report
@@ -53,6 +54,8 @@ def outcome_of(cell: Cell, report: Report, plan: Plan, everything: Settings, wor
         notices += _advice(
             failure, plan, os.path.relpath(workspace.root / OUTPUTS, report.directory or workspace.directory)
         )
+        if failure.type == "SyntaxError" and not report.started:
+            notices += in_place_of_magic(cell.source.code, failure.line, plan.interpreter)
         if report.closing:
             line, brackets = report.closing
             notices.append(_("Adding {text} at the end of line {line} would make it parse.", text=brackets, line=line))
@@ -100,6 +103,8 @@ def _how_much_ran(report: Report) -> str:
 
 
 def _advice(failure: Failure, plan: Plan, outputs: str) -> list[str]:
+    if failure.module == "IPython":
+        return [_("There is no IPython here, and display(...) needs no import. Leave that line out.")]
     if failure.module:
         command = plan.interpreter.install_command(failure.module)
         return [_("To install it, run this in a terminal (a cell cannot): {command}", command=command)]

@@ -16,7 +16,7 @@ from inkstand.core.kernel.cells import Cell, Outcome
 from inkstand.core.kernel.explain import is_refused_write
 from inkstand.core.kernel.recovery import ranges
 from inkstand.core.kernel.reports import Failure, Point
-from inkstand.core.kernel.worker.source import AsGlobals, Statement
+from inkstand.core.kernel.worker.source import AsGlobals, Statement, without_matplotlib_magic, words_in
 
 _OURS = re.compile("tools|repl|capabilities|context_meta|rlm_(query|query_batched|spawn|followup|inbox|stop)")
 _REPL_CALL = re.compile(r"(?:print\()?(?:await )?repl\.(save|restore|list|delete)\([^()]*\)\)?")
@@ -109,7 +109,7 @@ class Replay:
         if outcome is None or not outcome.started:
             return _aside(_("Not run:"), code)
         live = [(cell.number, piece) in self._lineage for piece in range(len(outcome.pieces) or 1)]
-        steps = _steps(code, len(live))
+        steps = _steps(plain := without_matplotlib_magic(code), len(live))
         undone = {piece for piece, is_live in enumerate(live) if not is_live}
         if undone and (steps is None or any(step.piece in undone and not step.repl_call for step in steps)):
             self._undone.append(cell.number)
@@ -124,8 +124,10 @@ class Replay:
         if steps is None:
             self._left_out.append(cell.number)
             return "\n".join([*parts, _aside(_("Needs Inkstand:"), code)])
+        if self._is_script and "display" in words_in(code):
+            self._needs.add('def display(*values, **options): print(*map(repr, values), sep="\\n")')
         self._may_move |= "chdir" in code
-        body = "\n".join(self._statements(cell.number, outcome, steps)) if steps else code
+        body = "\n".join(self._statements(cell.number, outcome, steps)) if steps else plain
         parts.append(self._runnable(cell.number, body.strip("\n")))
         if self._is_script and cell.figures:  # The kernel closes them, so the next cell draws on a new one.
             parts.append('import matplotlib.pyplot as _pyplot; _pyplot.close("all")')

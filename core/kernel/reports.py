@@ -64,6 +64,8 @@ class Display(BaseModel):
     png: Base64Bytes | None = None
     rows: Tuple[Tuple[Text]] = ()
     shape: tuple[int, int] = (0, 0)
+    printed: Text = ""
+    """The text in the output that this table can stand in for. Without any, a table is the cell's value."""
 
 
 class Failure(BaseModel):

@@ -143,3 +143,12 @@ async def test_a_restore_that_waits_for_a_cell_can_be_withdrawn(root):
         await pilot.press("ctrl+c")
         await cell
         assert await value(bench, "x") == "2"
+
+
+async def test_display_lays_out_a_table_where_it_was_called_and_the_model_reads_it_too(root):
+    code = "import pandas\nprint('above')\ndisplay(pandas.DataFrame({'depth': [7]}))\nprint('below')\n6 * 7"
+    async with workbench(root) as bench, running(bench, size=(100, 50)) as pilot:
+        assert (await run(bench, code))["stdout"] == "above\n   depth\n0      7\nbelow\n"
+        await pilot.press("1")
+        await until(pilot, "1 rows × 1 columns below 42")
+        assert re.search(r"7 above\W+depth\W+0\W+7\W+1 rows", words_on(pilot))

@@ -14,13 +14,27 @@ _MOST = 12
 _EDGE_ROWS = 5
 _MOST_COLUMNS = 12
 _CELL_LENGTH = 40
+_PRINTED_LENGTH = 20_000
+_FIGURE = "matplotlib.figure.Figure"
 _shown: list[dict[str, Any]] = []
+_printed: list[dict[str, Any]] = []
+
+
+def display(*values: object, **options: object) -> None:
+    """Show each value: a figure as a picture, a data frame as a table, and anything else as its repr."""
+    for value in values:
+        if kind_of(value) == _FIGURE:
+            _show_figure(value)
+            continue
+        print(text := repr(value))
+        if is_table(value) and len(_printed) < _MOST and len(text) <= _PRINTED_LENGTH:
+            _printed.append({**_table(value), "printed": printable(text)})
 
 
 def show_value(value: Any) -> None:
     if is_table(value):
         _shown.append(_table(value))
-    elif kind_of(value) == "matplotlib.figure.Figure":
+    elif kind_of(value) == _FIGURE:
         _show_figure(value)
 
 
@@ -33,7 +47,8 @@ def show_figures() -> None:
 
 def take() -> tuple[list[dict[str, Any]], int]:
     """What has been shown, and how many more there were."""
-    shown = _shown[:_MOST], max(len(_shown) - _MOST, 0)
+    shown = _printed + _shown[:_MOST], max(len(_shown) - _MOST, 0)
+    _printed.clear()
     _shown.clear()
     return shown
 

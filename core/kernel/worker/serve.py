@@ -7,7 +7,7 @@ import signal
 import sys
 from typing import Any
 
-from . import adapt, previews, queries
+from . import adapt, displays, previews, queries
 from .cells import Runner
 from .host import Host, ToolError
 from .names import Repl, Tools
@@ -29,6 +29,7 @@ class Worker:
         self._snapshots = Snapshots(host, namespace, cloudpickle_path)
         namespace.provide("tools", Tools(host))
         namespace.provide("repl", Repl(host, self._snapshots))
+        namespace.provide("display", displays.display, reserved=False)
         namespace.provide("ToolError", ToolError, reserved=False)
         namespace.provide("QueryError", queries.QueryError, reserved=False)
         for function in queries.functions(host):

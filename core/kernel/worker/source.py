@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 import sys
+import warnings
 from contextlib import suppress
 from importlib import import_module
 from itertools import product
@@ -116,7 +117,11 @@ class Program:
     """A compiled cell. Each step is evaluated in turn, and the last one's value is the cell's."""
 
     def __init__(self, source: str, filename: str) -> None:
-        body = ast.parse(source, filename).body
+        try:
+            tree = ast.parse(source, filename)
+        except SyntaxError:
+            tree = None  # It is parsed again outside the handler, so that a traceback shows one error.
+        body = (tree or ast.parse(without_matplotlib_magic(source), filename)).body
         self.statements = [Statement(node) for node in body]
         self._filename = filename
         self._as_function = any(statement.returns for statement in self.statements)
@@ -166,6 +171,22 @@ class AsGlobals(ast.NodeTransformer):
         if isinstance(node, ast.ImportFrom) and node.names[0].name == "*":
             return ast.increment_lineno(ast.parse(f"exec({ast.unparse(node)!r}, globals())"), node.lineno - 1).body
         return node if isinstance(node, (ast.ClassDef, *_FUNCTIONS)) else self.generic_visit(node)
+
+
+def without_matplotlib_magic(source: str) -> str:
+    """Figures show without `%matplotlib`. The parser finds each such line, so that one in a string is left alone."""
+    lines = re.split(r"\r\n?|\n", source)
+    while "%matplotlib" in source:
+        try:
+            with warnings.catch_warnings(record=True):
+                ast.parse("\n".join(lines))
+        except SyntaxError as error:
+            at = min(error.lineno or 1, len(lines)) - 1
+            lines[at], found = re.subn(r"^(\s*)(?=%matplotlib\b)", r"\1pass  # ", lines[at])
+            if found:
+                continue
+        break
+    return "\n".join(lines)
 
 
 def words_in(source: str) -> set[str]:

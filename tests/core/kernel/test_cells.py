@@ -214,3 +214,28 @@ def test_a_capture_is_the_head_and_tail_however_it_arrives(chunks, limit):
         capture.add(chunk.encode())
     cut = f"{whole[: limit // 2]}\n[{len(whole) - limit} bytes left out]\n{whole[limit // 2 - limit :]}"
     assert capture.text == (cut if len(whole) > limit else whole)
+
+
+async def test_jupyter_habits_work_or_say_what_to_write(bench, root):
+    done = await run(
+        bench, "s = '''\n%matplotlib x'''\r\n%matplotlib inline\nif s:\n  %matplotlib\ndisplay(s, 1); 1 / 0"
+    )
+    assert (done["stdout"], done["error"]["line"]) == ("'\\n%matplotlib x'\n1\n", 6)
+    (root / "a.py").write_text("print('from a')")
+    for line, shown in {
+        "!echo it\\'s": "it's",
+        "files = !ls": "a.py",
+        "len?": "number of items",
+        "??str.upper": "uppercase",
+        "%time print(6 * 7)": "42",
+        "%run a.py": "from a",
+        "%cd outputs": "",
+    }.items():
+        refused = await run(bench, f"%matplotlib inline\n{line}")
+        instead = await run(bench, said(refused).split("write: ")[1].partition("\n")[0])
+        assert bench.kernel.cells.get(refused["cell"]).outcome.failure.text.count("SyntaxError") == 1
+        assert refused["error"]["line"] == 2 and instead["ok"] and shown in instead["stdout"]
+    assert "install -q seaborn==0.13" in said(await run(bench, "%pip install -q seaborn==0.13"))
+    assert "no %%time" in said(await run(bench, "%%time\nx = 1"))
+    assert "plain Python" not in said(await run(bench, "x = (5\n% 2) +"))
+    assert "needs no import" in said(await run(bench, "raise ModuleNotFoundError(name='IPython')"))

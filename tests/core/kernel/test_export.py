@@ -16,7 +16,7 @@ async def main(names):
     for cell in json.load(open(sys.argv[1]))['cells']:
         if waiting := eval(compile(cell['source'], '', 'exec', ast.PyCF_ALLOW_TOP_LEVEL_AWAIT), names):
             await waiting
-asyncio.run(main({}))"""
+asyncio.run(main({'display': print}))"""
 START = "import asyncio, os\nlog = []"
 STATEMENTS = [
     "log.append({n})",
@@ -35,6 +35,7 @@ STATEMENTS = [
     "def f():\n    log.append({n})\n    raise KeyError\nf()",
     "if len(log) % 2:\n    return {n}",
     "os.chdir('sub' if os.path.isdir('sub') else '..')",
+    "%matplotlib inline\ndisplay(log.append({n}))",
     "import not_installed",
     "raise SystemExit",
     "not python at all",
