@@ -100,12 +100,6 @@ class Document:
         return destinations(self.blocks)
 
     @cached_property
-    def chunk_defaults(self) -> str:
-        from inkstand.core.paper.switched_off import chunk_defaults
-
-        return chunk_defaults(self.blocks)
-
-    @cached_property
     def referable(self) -> tuple[Block, ...]:
         """The blocks that a cross-reference can lead to."""
         from inkstand.core.paper.cross_references import labels

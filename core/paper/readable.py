@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from inkstand.core.base.text import with_lf
 from inkstand.core.paper.added_words import added
+from inkstand.core.paper.conditional_content import without_hidden_blocks, without_hidden_spans
 from inkstand.core.paper.document import Document
 from inkstand.core.paper.spans import CROSS_REFERENCE_KEY, EVERY_KIND, KEY, replace_spans
 from inkstand.core.paper.switched_off import is_hidden_chunk
@@ -25,6 +26,7 @@ def readable(document: Document, kind: str, text: str, library: "Library | None"
 
         text = with_pipe_tables(kind, with_lf(text))
     prose = document.prose(kind, text)
+    prose = prose if document.is_latex or kind == "code" else without_hidden_spans(prose)
     if not document.is_latex and "![" in prose and kind != "code":
         from inkstand.core.paper.images import with_paths_in_place
 
@@ -37,11 +39,10 @@ def readable(document: Document, kind: str, text: str, library: "Library | None"
     return prose if kind == "front_matter" else with_labels(prose, library)
 
 
-def without_hidden_chunks(document: Document, prose: str) -> str:
-    """The author reads and edits such code, but it is no part of the paper that others get."""
-    if "```" not in prose or document.is_latex:
+def without_hidden(document: Document, prose: str, defaults: str) -> str:
+    """The author reads and edits hidden chunks and divs, but they are no part of the paper that others get."""
+    if document.is_latex or "```" not in (prose := without_hidden_blocks(prose)):
         return prose
-    defaults = document.chunk_defaults
     return replace_spans(prose, ("code",), lambda span: "" if is_hidden_chunk(span.text, defaults) else span.text)
 
 

@@ -99,13 +99,16 @@ def has_undecided_conditional(text: str) -> bool:
     return any(word.startswith("if") and word != "iftrue" for word in words)
 
 
-def chunk_defaults(blocks: Iterable[Block]) -> str:
-    """Where a manuscript sets options for all its code chunks."""
-    return "\n".join(
+def chunk_defaults(project: Iterable[str], blocks: Iterable[Block]) -> str:
+    """Where a project's YAML, and then a manuscript, set options for all code chunks. The last one holds."""
+    own = (
         block.text if block.kind == "front_matter" else "\n".join(_DEFAULTS.findall(block.text))
         for block in blocks
         if block.kind == "front_matter" or "opts_chunk" in block.text
     )
+    settings = re.sub(r"(?m)(?:^|\s)#.*", "", "\n".join([*project, *own]))
+    # Quarto's manuscript projects show no code unless asked to.
+    return "echo: false\n" * bool(re.search(r"\btype: *[\"']?manuscript\b", settings)) + settings
 
 
 def is_chunk(code: str) -> bool:

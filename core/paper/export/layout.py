@@ -21,9 +21,11 @@ from inkstand.core.paper.front_matter import read_front_matter
 from inkstand.core.paper.inline import Span, parser, styled_spans
 from inkstand.core.paper.markdown import as_commonmark_table, heading_parts, parse
 from inkstand.core.paper.marks import Mark
-from inkstand.core.paper.readable import readable, without_hidden_chunks
+from inkstand.core.paper.project import settings_of
+from inkstand.core.paper.readable import readable, without_hidden
 from inkstand.core.paper.ruled_tables import COLUMN_RULE
 from inkstand.core.paper.spans import find_spans
+from inkstand.core.paper.switched_off import chunk_defaults
 
 Change = Literal["same", "added", "removed"]
 Text = tuple[Span, ...]
@@ -59,15 +61,18 @@ class Item:
 def lay_out(job: Job) -> Iterator[Item]:
     references = job.review.references
     library = references.library()
+    project = [text for _path, text in reversed(settings_of(job.review.manuscript))]
+    before, after = (chunk_defaults(project, side.blocks) for side in (job.before, job.after))
 
     def paragraphs(document: Document, block: Block | None) -> list[Paragraph]:
-        for remark in omissions(document, block) if block else ():
+        defaults = before if document is job.before else after
+        for remark in omissions(document, block, defaults) if block else ():
             job.remark(remark)
         if block is None or block.kind in ("comment", "definition", "latex"):
             return []
         if document.is_latex and document.file_of(block.id) in document.macros.inputs and _is_inline(document, block):
             return []
-        prose = visible(without_hidden_chunks(document, readable(document, block.kind, block.text, library)))
+        prose = visible(without_hidden(document, readable(document, block.kind, block.text, library), defaults))
         if "@" in prose and any(span.kind == "citation" for span in find_spans(prose)):
             job.remark(_("Citations that the bibliography lacks, and references such as @fig-a, stayed as their keys."))
         return list(_paragraphs(prose, job, at_start=block.kind == "front_matter"))

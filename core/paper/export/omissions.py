@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from inkstand.core.base.i18n import _
 from inkstand.core.base.text import with_lf
 from inkstand.core.paper.blocks import Block
+from inkstand.core.paper.conditional_content import without_hidden_blocks, without_hidden_spans
 from inkstand.core.paper.document import Document
 from inkstand.core.paper.spans import find_spans
 from inkstand.core.paper.switched_off import has_note, has_undecided_conditional, is_chunk, is_hidden_chunk, masked
@@ -16,7 +17,7 @@ _TITLE_PAGE = re.compile(
 _INLINE_CODE = re.compile(r"`(?:r|\{\w+\})\s")
 
 
-def omissions(document: Document, block: Block) -> Iterator[str]:
+def omissions(document: Document, block: Block, chunk_defaults: str) -> Iterator[str]:
     text = with_lf(block.text)
     live = masked(text) if document.is_latex else document.prose(block.kind, text)
     if block.kind in ("front_matter", "latex") and _TITLE_PAGE.search(live):
@@ -28,9 +29,11 @@ def omissions(document: Document, block: Block) -> Iterator[str]:
             yield _("LaTeX's conditionals are not worked out, so all their branches are typeset. Check what they hide.")
     elif block.kind == "latex":
         yield _("Raw LaTeX environments were left out.")
-    elif "`" in live or "{" in live:
+    elif "`" in live or "{" in live or "content-" in live:
+        if without_hidden_spans(without_hidden_blocks(live)) != live:
+            yield _("Content that Quarto hides in a PDF, or that depends on a profile or on metadata, was left out.")
         for span in find_spans(live, ("code", "math", "template")):
-            if is_hidden_chunk(span.text, document.chunk_defaults):
+            if is_hidden_chunk(span.text, chunk_defaults):
                 yield _("Hidden code chunks were left out.")
             if is_chunk(span.text):
                 yield _("Code chunks are not run, so their figures and tables are missing.")

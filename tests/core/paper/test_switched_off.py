@@ -10,8 +10,9 @@ from inkstand.core.paper import latex, markdown
 from inkstand.core.paper.document import Document
 from inkstand.core.paper.export.exporter import export
 from inkstand.core.paper.links import all_sentences
-from inkstand.core.paper.readable import readable, without_hidden_chunks
+from inkstand.core.paper.readable import readable, without_hidden
 from inkstand.core.paper.shield import shield
+from inkstand.core.paper.switched_off import chunk_defaults
 from inkstand.core.paper.verification import reference_faults
 from support.fuzzing import assert_covers
 from support.model_server import rewrites
@@ -54,7 +55,7 @@ def test_only_live_text_is_read(source, ending):
     name, syntax = ("a.tex", latex) if source in LATEX else ("a.md", markdown)
     document = Document({name: assert_covers(syntax, source.replace("\n", ending))})
     prose = (readable(document, block.kind, block.text, None) for block in document.blocks if block.kind != "latex")
-    shown = " ".join(without_hidden_chunks(document, text) for text in prose)
+    shown = " ".join(without_hidden(document, text, chunk_defaults([], document.blocks)) for text in prose)
     assert re.findall(r"YES|NO|\b(?:fi|else|iftrue)\b", shown) == ["YES"] * source.count("YES")
     for _id, kind, text, _gap in document.blocks:
         sent = with_lf(text)[slice(*syntax.prose_range(kind, with_lf(text)) or (0, 0))]
@@ -71,6 +72,68 @@ def test_typeset_exports_leave_it_out_and_source_exports_keep_it(bench, root, na
     for to, keeps in (("latex", name == "a.tex"), ("criticmarkup", True)):
         export(review, to, root / "out")
         assert (root / "out").read_text().count("NO") == keeps * source.count("NO")
+
+
+QUARTO = """\
+::: {.content-hidden}
+NO
+
+::: inner
+NO
+:::
+
+NO
+:::
+
+:::: outer
+YES
+
+::: {.content-visible when-format="html"}
+NO
+:::
+
+::: {.content-hidden unless-format="pdf"}
+YES [NO]{.content-hidden} `[YES]{.content-hidden}`
+:::
+::::
+
+- YES
+
+  ::: content-hidden
+  NO
+  :::
+
+::: {.content-visible when-profile="internal"}
+NO
+:::
+
+```{.python .content-hidden}
+NO
+```
+
+```{python}
+NO
+```
+
+```{python}
+#| echo: true
+YES
+```
+"""
+
+
+@pytest.mark.parametrize(
+    "project",
+    [
+        {"_quarto.yml": "execute:\n  echo: false\n  # echo: true\n"},
+        {"_quarto.yml": "project:\n  type: manuscript\n"},
+        {"_quarto.yml": "execute:\n  echo: true\n", "ms/_metadata.yml": "execute: {echo: false}\n"},
+    ],
+)
+def test_what_quarto_hides_is_left_out_and_named(bench, root, project):
+    remarks = export(open_files(bench, {"ms/a.qmd": QUARTO, **project}, "ms/a.qmd"), "latex", root / "out")
+    assert re.findall("YES|NO", (root / "out").read_text()) == ["YES"] * QUARTO.count("YES")
+    assert sum("left out" in remark for remark in remarks) == 2
 
 
 def test_an_input_ends_only_itself_and_one_that_is_switched_off_is_not_read(bench, root):
