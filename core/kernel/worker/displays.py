@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import re
 import sys
 from binascii import b2a_base64
 from typing import Any
@@ -64,15 +65,25 @@ def _show_figure(figure: Any) -> None:
             pyplot.close(figure)
 
 
-def _table(frame: Any) -> dict[str, Any]:
-    def text(item: object) -> str:
-        return printable(f"{item:.6g}" if isinstance(item, float) else str(item))[:_CELL_LENGTH]
+def _text(item: object) -> str:
+    """Whatever is left out is marked. A float loses only decimals, and keeps six that are not leading zeros."""
+    if isinstance(item, tuple):
+        text = ", ".join(map(_text, item))
+    elif isinstance(item, float):
+        text = re.sub(r"(\.0*[1-9]\d{5})\d{4,}", r"\1…", f"{item:.15g}")
+    else:
+        text = str(item)
+    return printable(text if len(text) <= _CELL_LENGTH else text[: _CELL_LENGTH - 1] + "…")
 
+
+def _table(frame: Any) -> dict[str, Any]:
     def rows(part: Any) -> list[list[str]]:
-        return [[text(item) for item in row] for row in part.itertuples(name=None)]
+        # Unlike itertuples, an array gives a float32 as it is, without digits that it never had.
+        columns = [part.iloc[:, at].array for at in range(part.shape[1])]
+        return [list(map(_text, row)) for row in zip(part.index, *columns)]
 
     narrow = frame.iloc[:, :_MOST_COLUMNS]
-    header = [text(narrow.index.name or ""), *map(text, narrow.columns)]
+    header = [_text(narrow.index.name or ""), *map(_text, narrow.columns)]
     if len(frame) <= 4 * _EDGE_ROWS:
         return {"rows": [header, *rows(narrow)], "shape": frame.shape}
     body = [*rows(narrow.head(_EDGE_ROWS)), ["…"] * len(header), *rows(narrow.tail(_EDGE_ROWS))]

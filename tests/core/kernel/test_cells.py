@@ -239,3 +239,13 @@ async def test_jupyter_habits_work_or_say_what_to_write(bench, root):
     assert "no %%time" in said(await run(bench, "%%time\nx = 1"))
     assert "plain Python" not in said(await run(bench, "x = (5\n% 2) +"))
     assert "needs no import" in said(await run(bench, "raise ModuleNotFoundError(name='IPython')"))
+
+
+async def test_a_table_shows_each_number_as_it_is_or_marks_the_cut(bench):
+    numbers = "[1000231.0, 116.397128, 250000.49, 2460314.5, 0.1 + 0.2, 1e7 / 3, 1e-9 / 3, 0.00012345678, None]"
+    columns = f"{{('a', 'mean'): {numbers}, ('b', 'x'): numpy.float32(0.7), ('c', 'y'): 'z' * 50}}"
+    await value(bench, f"import numpy, pandas; pandas.DataFrame({columns})")
+    header, *rows = bench.kernel.cells.all[-1].outcome.displays[0].rows
+    assert header == ("", "a, mean", "b, x", "c, y") and rows[0][2:] == ("0.7", "z" * 39 + "…")
+    shown = "1000231 116.397128 250000.49 2460314.5 0.3 3333333.33333333 3.333333…e-10 0.00012345678 nan"
+    assert [row[1] for row in rows] == shown.split()
