@@ -18,6 +18,7 @@ from .source import words_in
 
 _PREFIX = "inkstand_binding_"
 """So that a binding never stands in for an installed module."""
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 
 def install(host: Host, namespace: Namespace, table: dict[str, Any]) -> Bindings:
@@ -137,6 +138,18 @@ def _describe(error: BaseException) -> str:
     return _("{what} (line {line})", what=what, line=frames[-1].lineno) if frames else what
 
 
+def _pass_or_raise(test: Any) -> None:
+    """Calling a test that awaits or yields runs none of it."""
+    import asyncio
+    import inspect
+
+    result = test()
+    if inspect.iscoroutine(result):
+        result = asyncio.run(result)
+    assert not (inspect.isgenerator(result) or inspect.isasyncgen(result)), _("a test cannot yield")
+    assert str(result) != "False", _("got {value!r}", value=False)
+
+
 def _run_tests(tests: str, scope: dict[str, Any]) -> list[bool]:
     """Each statement that asserts is a test, and so is each `test…` function and each `unittest` case."""
     import unittest
@@ -145,7 +158,7 @@ def _run_tests(tests: str, scope: dict[str, Any]) -> list[bool]:
 
     def attempt(label: str, work: Any, counts: bool = True) -> None:
         try:
-            work()
+            _pass_or_raise(work)
         except (Exception, SystemExit) as error:
             print(_("Failed: {test}", test=label) + f"\n  {_describe(error)}")
             results.append(False)
@@ -161,14 +174,21 @@ def _run_tests(tests: str, scope: dict[str, Any]) -> list[bool]:
         else:
             exec(compile(ast.Module([node], []), "<tests>", "exec", dont_inherit=True), scope)
 
+    def run_method(kind: Any, method: str) -> Any:
+        if not issubclass(kind, unittest.TestCase):
+            return getattr(kind(), method)()
+        case = kind(method)
+        if not isinstance(case, unittest.IsolatedAsyncioTestCase):
+            setattr(case, method, partial(_pass_or_raise, getattr(case, method)))
+        return case.debug()
+
     for node in ast.parse(tests).body:
-        is_definition = isinstance(node, (ast.FunctionDef, ast.ClassDef))
+        is_definition = isinstance(node, (*_FUNCTIONS, ast.ClassDef))
         asserts = not is_definition and any(isinstance(each, ast.Assert) for each in ast.walk(node))
         attempt(ast.unparse(node).partition("\n")[0], partial(run, node), asserts)
-        if isinstance(node, ast.FunctionDef) and node.name.startswith("test") and node.name in scope:
+        if isinstance(node, _FUNCTIONS) and node.name.startswith("test") and node.name in scope:
             attempt(node.name, scope[node.name])
         elif isinstance(node, ast.ClassDef) and isinstance(kind := scope.get(node.name), type):
             for method in unittest.TestLoader().getTestCaseNames(kind):
-                case: Any = kind(method).debug if issubclass(kind, unittest.TestCase) else getattr(kind(), method)
-                attempt(f"{node.name}.{method}", case)
+                attempt(f"{node.name}.{method}", partial(run_method, kind, method))
     return results

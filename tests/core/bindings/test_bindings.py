@@ -333,3 +333,15 @@ def test_a_save_by_another_process_during_a_scan_is_seen_whole():
         monkeypatch.setattr("inkstand.core.bindings.store.read_source", read_then_save)
         (store := Store()).scan()
     assert [(each.symbols[-1], each.notes) for each in store.saved.values()] == [("more", "new")]
+
+
+async def test_a_test_that_awaits_is_run_and_one_that_returns_false_or_yields_fails(root):
+    methods = "    async def test_a(self): assert False\n    async def test_b(self): assert True\n"
+    tests = "import unittest\ndef test_c(): return 1 == 2\ndef test_d(): yield\n"
+    tests += methods.replace("    ", "").replace("self", "")
+    tests += "".join(
+        f"class T({base}):\n{methods}" for base in ("", "unittest.TestCase", "unittest.IsolatedAsyncioTestCase")
+    )
+    async with workbench(root) as bench:
+        checked = await bench.scratch.check(text_tools(tests=tests))
+    assert checked[:2] == (4, 6) and "test_b" not in checked.text
