@@ -66,15 +66,27 @@ def _members(body: list[ast.stmt]) -> Iterator[tuple[str, str]]:
                 head = f"{name}: class({bases})" if bases else f"{name}: class"
                 yield name, head + _doc(node) + "".join("\n  ." + text.replace("\n", "\n  ") for text in inner)
             case ast.AnnAssign(ast.Name(name), annotation, value):
-                yield name, f"{name}: {ast.unparse(annotation)}" + (f" = {brief(value)}" if value else "")
+                yield name, f"{name}: {ast.unparse(annotation)}" + (" = …" if value else "")
             case ast.Assign(targets, value):
                 for target in targets:
                     if isinstance(target, ast.Name):
-                        yield target.id, f"{target.id} = {brief(value)}"
+                        yield target.id, target.id + _type_of(value)
                     elif isinstance(target, ast.Tuple):
                         yield from ((each.id, each.id) for each in target.elts if isinstance(each, ast.Name))
             case ast.Try() | ast.If() if not is_main_guard(node):
                 yield from _members(node.body + node.orelse)
+
+
+def _type_of(value: ast.expr) -> str:
+    """The value itself stays out of the model's prompt, since it may be a key or a password."""
+    match value:
+        case ast.Constant(constant):
+            return f": {type(constant).__name__}"
+        case ast.List() | ast.Tuple() | ast.Set() | ast.Dict():
+            return f": {type(value).__name__.lower()}"
+        case ast.Call(ast.Name() | ast.Attribute(ast.Name()) as maker):
+            return f" = {ast.unparse(maker)}(…)"
+    return ""
 
 
 def _signature(node: Function) -> str:

@@ -345,3 +345,9 @@ async def test_a_test_that_awaits_is_run_and_one_that_returns_false_or_yields_fa
     async with workbench(root) as bench:
         checked = await bench.scratch.check(text_tools(tests=tests))
     assert checked[:2] == (4, 6) and "test_b" not in checked.text
+
+
+def test_the_interface_holds_no_value_of_a_constant():
+    source = "KEY = 'sk-1'\nB: str = 'sk-2'\nc = lab.Client('sk-3')\nD = {'k': 'sk-4'}\nclass E:\n    f = 'sk-' + '5'\n"
+    interface = text_tools(source=source).interface
+    assert "sk-" not in interface and all(each in interface for each in ("KEY: str", "lab.Client(…)", "D: dict", ".f"))
