@@ -16,6 +16,7 @@ _SIGNS = {
     r"|asyncio\.create_subprocess_\w+",
     _("Hidden code"): r"eval|exec|compile|__import__|(importlib|ctypes|pickle|marshal|runpy)(\..*)?",
 }
+_ADDRESS = re.compile(r"(?!file:|sqlite:)[a-z][\w+]*://", re.IGNORECASE)
 
 
 def touches(source: str) -> dict[str, list[str]]:
@@ -44,6 +45,11 @@ def _touches(tree: ast.Module) -> dict[str, list[str]]:
                 found[kind].append(_("{what} (line {line})", what=name, line=use.lineno))
     for kind, signs in _SIGNS.items():
         found[kind] = found[kind] or [f"import {name}" for name in found[_("Imports")] if re.fullmatch(signs, name)]
+    found[_("Network")] += [
+        _("{what} (line {line})", what=brief(node), line=node.lineno)
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Constant) and isinstance(node.value, str) and _ADDRESS.match(node.value)
+    ]
     # Its names could be anything, such as `system` from os.
     found[_("Hidden code")] += [_("{what} (line {line})", what=brief(node), line=node.lineno) for node in starred]
     found[_("Runs on import")] = [

@@ -351,3 +351,8 @@ def test_the_interface_holds_no_value_of_a_constant():
     source = "KEY = 'sk-1'\nB: str = 'sk-2'\nc = lab.Client('sk-3')\nD = {'k': 'sk-4'}\nclass E:\n    f = 'sk-' + '5'\n"
     interface = text_tools(source=source).interface
     assert "sk-" not in interface and all(each in interface for each in ("KEY: str", "lab.Client(…)", "D: dict", ".f"))
+
+
+def test_a_url_is_a_sign_of_the_network():
+    source = 'def get(n):\n    """See https://a.invalid"""\n    return pd.read_csv(f"https://b.invalid/{n}.csv")\n'
+    assert touches(source)["Network"] == ["'https://b.invalid/' (line 3)"]
