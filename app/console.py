@@ -114,7 +114,7 @@ class Console:
 
     async def _checkpoints_command(self, text: str) -> None:
         lines = [
-            _("{name}, as of cell {cell}", name=each.label, cell=each.cell) for each in self._kernel.checkpoints.all
+            _("{name}, as of cell {cell}", name=each.label, cell=each.as_of) for each in self._kernel.checkpoints.all
         ]
         say("\n".join(lines) or _("There are no checkpoints yet."))
 

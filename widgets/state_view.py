@@ -134,7 +134,7 @@ class CheckpointsView(LineView):
         checkpoint, inks = self._checkpoints[index], self.inks
         left = [
             (checkpoint.label, inks.strong if checkpoint.name else inks.text),
-            ("  " + _("as of cell {number}", number=checkpoint.cell), inks.muted),
+            ("  " + _("as of cell {number}", number=checkpoint.as_of), inks.muted),
         ]
         when = time.strftime(pgettext("a time, for strftime", "%d %b %H:%M"), time.localtime(checkpoint.time))
         return [spread(left, [(f"{_size(sum(checkpoint.parts.values()))} · {when}", inks.muted)], width)]

@@ -47,13 +47,18 @@ class Checkpoint:
         return dict(self.manifest.parts) if self.manifest else {}
 
     @property
+    def as_of(self) -> int:
+        """The cell whose state it holds, which after going back is not the latest."""
+        return self.manifest.point[0] if self.manifest else self.cell
+
+    @property
     def label(self) -> str:
         return self.name or f"#{self.number}"
 
     @property
     def data(self) -> dict[str, object]:
         names = len(self.manifest.names) if self.manifest else 0
-        return {"name": self.label, "cell": self.cell, "names": names, "bytes": sum(self.parts.values())}
+        return {"name": self.label, "cell": self.as_of, "names": names, "bytes": sum(self.parts.values())}
 
 
 @dataclass(frozen=True)

@@ -166,7 +166,7 @@ class Kernel:
                 if not await self.recovery.flush(process, "before-restore"):
                     raise InkstandError("io_error", _("Nothing was restored. {why}", why=self.recovery.trouble))
                 said = (await self.recovery.restore(process, wanted))[0]
-            self.notices.append(_("The person went back to the state as of cell {cell}.", cell=wanted.cell))
+            self.notices.append(_("The person went back to the state as of cell {cell}.", cell=wanted.as_of))
             await self.recovery.begin(process)
             return said
 

@@ -133,7 +133,7 @@ class Recovery:
                 "Restored {count} name as of cell {cell}. No cell was run again.",
                 "Restored {count} names as of cell {cell}. No cell was run again.",
                 count,
-                cell=checkpoint.cell,
+                cell=checkpoint.as_of,
             )
         ]
         if manifest.lost:

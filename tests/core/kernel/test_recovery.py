@@ -196,3 +196,12 @@ async def test_children_count_towards_the_memory_limit_but_shared_pages_only_onc
         await next_event(bench.events, KernelStatus, lambda: not bench.kernel.life.is_alive)
         after = await run(bench, "len(big)")
         assert after["value"] == "60000000" and "kernel.max_memory" in said(after)
+
+
+async def test_a_checkpoint_made_after_going_back_is_as_of_the_cell_gone_back_to(bench):
+    for code in ("x = 1; repl.save('one')", "x = 2", "x = 3"):
+        await value(bench, code)
+    assert "as of cell 1." in (await bench.kernel.restore("one"))[0]
+    await bench.kernel.save("again")
+    listed = await value(bench, "[(each['name'], each['cell']) for each in repl.list()]")
+    assert listed == "[('one', 1), ('before-restore', 3), ('again', 1)]"
