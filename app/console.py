@@ -106,8 +106,7 @@ class Console:
         await self._run(Source(code=await edited(cell.source.code, [edit], []), replaces=cell.number))
 
     async def _save_command(self, text: str) -> None:
-        await self._kernel.save(text)
-        say(_("Saved as {name}.", name=text))
+        say(await self._kernel.save(text))
 
     async def _restore_command(self, text: str) -> None:
         say("\n".join(await self._kernel.restore(text)))

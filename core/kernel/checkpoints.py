@@ -87,6 +87,9 @@ class Checkpoints:
         message = _("There is no checkpoint {name}. The checkpoints are: {names}.", name=label, names=names)
         raise InkstandError("not_found", message)
 
+    def named(self, name: str) -> Checkpoint | None:
+        return next((each for each in self.all if each.name == name), None)
+
     def add(self, manifest: Manifest | None, cell: int, name: str | None = None) -> Checkpoint:
         """Its parts must be stored already. It replaces one of the same name."""
         statement, now = "REPLACE INTO checkpoints VALUES (NULL, ?, ?, ?, ?) RETURNING number", time.time()

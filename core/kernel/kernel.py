@@ -152,9 +152,11 @@ class Kernel:
             WORDS, await self._in_turn(lambda each: each.command("complete", limit=_ANSWER_SECONDS, text=text))
         )
 
-    async def save(self, name: str) -> None:
-        check_name(name)
+    async def save(self, name: str) -> str:
+        """Returns what must be said."""
+        said = self.recovery.saved_as(check_name(name))
         await asyncio.shield(await self._in_turn(lambda process: self.recovery.begin(process, name)))
+        return said
 
     async def restore(self, label: str) -> list[str]:
         """Step back to a checkpoint, keeping the present state as `before-restore`. Returns what must be said."""
@@ -163,7 +165,10 @@ class Kernel:
             await self.recovery.settled()
             wanted = self.checkpoints.get(label)
             with self.checkpoints.holding(wanted):
-                if not await self.recovery.flush(process, "before-restore"):
+                # Looking through several checkpoints must not replace the work with the first of them.
+                earlier = self.checkpoints.named("before-restore")
+                name = None if earlier and earlier.cell == self.recovery.cell else "before-restore"
+                if not await self.recovery.flush(process, name):
                     raise InkstandError("io_error", _("Nothing was restored. {why}", why=self.recovery.trouble))
                 said = (await self.recovery.restore(process, wanted))[0]
             self.notices.append(_("The person went back to the state as of cell {cell}.", cell=wanted.as_of))
@@ -323,14 +328,10 @@ class Kernel:
         recovery, rewinds = self.recovery, self._config.settings.kernel.edit_rewrites_history
         process = await self.life.ready(cell.caller)
         if cell.source.reset and not cell.outcome:
-            kept = await recovery.flush(process, "before-reset")
+            said = await recovery.keep_before_reset(process, cell)
             await self.life.stop()
             recovery.start_empty()
-            cell.notices.append(
-                _("The state was cleared. repl.restore('before-reset') brings it back.")
-                if kept
-                else _("The state was cleared, and could not be kept.")
-            )
+            cell.notices.append(said)
             return await self.life.ready(cell.caller)
         if rewinds and cell.source.replaces and not cell.outcome:
             await self._rewind(process, cell, cell.source.replaces)

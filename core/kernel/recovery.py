@@ -97,6 +97,22 @@ class Recovery:
         await self.settled()
         return not self.trouble
 
+    def saved_as(self, name: str) -> str:
+        """What to say once it is saved. Ask beforehand."""
+        if earlier := self.checkpoints.named(name):
+            return _("Saved as {name}, in place of the one from cell {cell}.", name=name, cell=earlier.as_of)
+        return _("Saved as {name}.", name=name)
+
+    async def keep_before_reset(self, process: Process, cell: Cell) -> str:
+        """A reset that is repeated, or that clears nothing, leaves `before-reset` alone. Returns what must be said."""
+        if self.checkpoints.named("before-reset") and await self.flush(process):
+            manifest, made = self.checkpoints.all[-1].manifest, self.point[0] and self._cells.get(self.point[0]).source
+            if not (made and manifest and manifest.names) or (made.reset and made.code == cell.source.code):
+                return _("The state was cleared. before-reset still holds the state from before the earlier reset.")
+        if await self.flush(process, "before-reset"):
+            return _("The state was cleared. repl.restore('before-reset') brings it back.")
+        return _("The state was cleared, and could not be kept.")
+
     def start_empty(self) -> None:
         self.checkpoints.add(Manifest(), self.cell)
         self.unsaved, self.trouble = False, ""

@@ -105,6 +105,7 @@ class ReplRequests:
         self._recovery = recovery
         self._process = process
         self._saving: asyncio.Task[Checkpoint] | None = None
+        self._said = ""
         self._restoring: Checkpoint | None = None
         for kind in ("save", "saved", "restore", "restored", "list", "delete"):
             requests.add(f"repl.{kind}", getattr(self, f"_{kind}"))
@@ -116,16 +117,16 @@ class ReplRequests:
 
     async def _save(self, cell: Cell, name: object) -> None:
         self._refuse_too_many()
-        self._saving = self._recovery.expect(self._process(), check_name(name))
+        name = check_name(name)
+        self._said, self._saving = self._recovery.saved_as(name), self._recovery.expect(self._process(), name)
         self._recovery.begin_piece(cell)
 
     async def _saved(self, cell: Cell, nothing: object) -> str:
         checkpoint = await asyncio.shield(self._saving) if self._saving else None
         if checkpoint is None or checkpoint.manifest is None:
             raise InkstandError("invalid_argument", _("No checkpoint is being saved."))
-        said = _("Saved as {name}.", name=checkpoint.label)
         lost = [*checkpoint.manifest.lost, *checkpoint.manifest.holed]
-        return said + (" " + _("Not kept whole: {names}.", names=", ".join(lost)) if lost else "")
+        return self._said + (" " + _("Not kept whole: {names}.", names=", ".join(lost)) if lost else "")
 
     async def _restore(self, cell: Cell, name: object) -> None:
         await self._recovery.settled()

@@ -67,13 +67,12 @@ async def cell_request(app: App[Any], failed: Cell | None) -> str | None:
 async def save_checkpoint(tab: Tab) -> None:
     app, kernel = tab.app, tab.bench.kernel
     if name := await ask(app, Prompt(_("Name the checkpoint"))):
-        await _between_cells(tab, _("saving the checkpoint"), lambda: kernel.save(name))
-        app.notify(_("Saved as {name}.", name=name))
+        app.notify(await _between_cells(tab, _("saving the checkpoint"), lambda: kernel.save(name)))
 
 
 async def restore_checkpoint(tab: Tab, checkpoint: Checkpoint) -> None:
     app, kernel = tab.app, tab.bench.kernel
-    text = _("The present state is kept as before-restore. Files that cells wrote stay as they are.")
+    text = _("The state after the latest cell is kept as before-restore. Files that cells wrote stay as they are.")
     if await ask(app, confirmation(_("Go back to {name}?", name=checkpoint.label), text, _("Go back"))):
         said = await _between_cells(tab, _("restoring the checkpoint"), lambda: kernel.restore(checkpoint.label))
         app.notify(" ".join(said))

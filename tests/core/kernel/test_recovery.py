@@ -205,3 +205,17 @@ async def test_a_checkpoint_made_after_going_back_is_as_of_the_cell_gone_back_to
     await bench.kernel.save("again")
     listed = await value(bench, "[(each['name'], each['cell']) for each in repl.list()]")
     assert listed == "[('one', 1), ('before-restore', 3), ('again', 1)]"
+
+
+async def test_going_back_twice_does_not_replace_the_work_that_the_first_time_kept(bench):
+    await value(bench, "repl.save('a'); early = 1; repl.save('b')")
+    await value(bench, "work = 1")
+    for name in ("a", "b", "before-restore"):
+        await bench.kernel.restore(name)
+    told = [said(await run(bench, code, reset=True)) for code in ("x = 2", "x = 2")]
+    assert ["still holds" in each for each in told] == [False, True]
+    await value(bench, "del x")
+    assert "still holds" in said(await run(bench, "", reset=True))
+    assert await value(bench, "repl.restore('before-reset'); work") == "1"
+    assert "in place of the one from cell 1" in await value(bench, "repl.save('a')")
+    assert "brings it back" in said(await run(bench, "", reset=True))
