@@ -344,7 +344,7 @@ async def test_a_test_that_awaits_is_run_and_one_that_returns_false_or_yields_fa
     )
     async with workbench(root) as bench:
         checked = await bench.scratch.check(text_tools(tests=tests))
-    assert checked[:2] == (4, 6) and "test_b" not in checked.text
+    assert checked[:2] == (4 + 1, 6) and "test_b" not in checked.text  # The source has a doctest.
 
 
 def test_the_interface_holds_no_value_of_a_constant():
