@@ -1,6 +1,7 @@
 """Keeps the head and the tail of a stream in bounded memory."""
 
 import codecs
+import re
 
 from inkstand.core.base.i18n import _
 
@@ -28,7 +29,15 @@ class Capture:
     def text(self) -> str:
         if not self.is_cut:
             return (self._head + self._tail).decode(errors="backslashreplace")
-        head, used = codecs.utf_8_decode(self._head, "backslashreplace", False)
-        tail = self._tail[:3].lstrip(_CONTINUATIONS) + self._tail[3:]
+        whole = self._head[: len(self._head) - _broken(self._head[::-1])]
+        head, used = codecs.utf_8_decode(whole, "backslashreplace", False)
+        tail = self._tail[_broken(self._tail) :]
+        tail = tail[:3].lstrip(_CONTINUATIONS) + tail[3:]
         marker = _("[{count} bytes left out]", count=self.total - used - len(tail))
         return f"{head}\n{marker}\n{tail.decode(errors='backslashreplace')}"
+
+
+def _broken(edge: bytes) -> int:
+    """The length of the part of a word at a cut, which could be read as another number."""
+    found = re.match(rb"\S{0,40}\s", edge)
+    return found.end() if found else 0

@@ -207,7 +207,7 @@ h = H(); inside = {'h': [h]}; p = P(); big = 7 ** 99999; armed = True"""
     await run(bench, "armed = False")
 
 
-@given(st.lists(st.text("ab\n", max_size=30)), st.integers(2, 40))
+@given(st.lists(st.text("abc", max_size=30)), st.integers(2, 40))
 def test_a_capture_is_the_head_and_tail_however_it_arrives(chunks, limit):
     capture, whole = Capture(limit), "".join(chunks)
     for chunk in chunks:
@@ -249,3 +249,13 @@ async def test_a_table_shows_each_number_as_it_is_or_marks_the_cut(bench):
     assert header == ("", "a, mean", "b, x", "c, y") and rows[0][2:] == ("0.7", "z" * 39 + "…")
     shown = "1000231 116.397128 250000.49 2460314.5 0.3 3333333.33333333 3.333333…e-10 0.00012345678 nan"
     assert [row[1] for row in rows] == shown.split()
+
+
+def test_output_is_not_cut_inside_a_number():
+    printed = "".join(f"{number}\n" for number in range(10_000, 10_100))
+    for limit in range(100, 114):
+        capture = Capture(limit)
+        capture.add(printed.encode())
+        lines = capture.text.split("\n")[:-1]
+        [marker] = [line for line in lines if len(line) != 5]
+        assert marker == f"[{len(printed) - len(capture.text) + len(marker) + 2} bytes left out]"
