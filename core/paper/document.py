@@ -65,7 +65,16 @@ class Document:
     def macros(self) -> "Macros":
         from inkstand.core.paper.tex import macros_in
 
-        signs = ("command", "\\def", "environment", "\\Declare", "\\sisetup", "{siunitx}", "\\documentclass")
+        signs = (
+            "command",
+            "\\def",
+            "environment",
+            "\\Declare",
+            "\\sisetup",
+            "{siunitx}",
+            "\\documentclass",
+            "{document}",
+        )
         texts = tuple(b.text for b in self.blocks if any(sign in b.text for sign in signs))
         alone = (
             (name, part.blocks[0]) for name, part in self.parts.items() if len(part.blocks) == 1 and name != self.main

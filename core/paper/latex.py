@@ -16,6 +16,12 @@ NAME = "latex"
 RUN_TOGETHER = frozenset({"latex", "comment", "front_matter"})
 
 MATH_ENVIRONMENTS = "equation|align|alignat|gather|multline|eqnarray|flalign|displaymath|subequations|math"
+_AROUND_A_FLOAT = "center|centering|threeparttable|ThreePartTable|adjustbox|landscape|small|(?:footnote|script)size"
+LAYOUT_ENVIRONMENTS = re.compile(
+    f"{_AROUND_A_FLOAT}|quote|quotation|minipage|flush(?:left|right)|(?:single|double)space|sloppypar|samepage"
+    r"|(?:sub|wrap)?(?:figure|table)\*?|tabular[x*]?|spacing|multicols|tablenotes"
+)
+"""Those that place their text, and add no word to it."""
 _ENVIRONMENT_KINDS = {
     "math": MATH_ENVIRONMENTS,
     "figure": "figure|wrapfigure|sidewaysfigure",
@@ -190,9 +196,9 @@ def _kind(live: str, in_preamble: bool) -> str:
         return "paragraph" if heading[1] == "paragraph" and run_in_text(live) else "heading"
     if edge := _EDGE.match(live):
         if not _TRANSPARENT.fullmatch(edge[2]):
-            names = re.findall(r"\\begin\{([A-Za-z]+)", live)[: 2 if edge[2] == "center" else 1]
-            kinds = (kind for name in names for kind, known in _ENVIRONMENT_KINDS.items() if re.fullmatch(known, name))
-            return next(kinds, "div")
+            names = re.findall(r"\\begin\{([A-Za-z]+)", live)
+            name = next((name for name in names if not re.fullmatch(_AROUND_A_FLOAT, name)), "")
+            return next((kind for kind, known in _ENVIRONMENT_KINDS.items() if re.fullmatch(known, name)), "div")
         if not live[edge.end() :].strip():
             return "heading" if edge.groups() in (("begin", "abstract"), ("begin", "methods")) else "latex"
     return "math" if re.fullmatch(r"\s*(?:\\\[.*\\\]|\$\$.*\$\$)[\s.,]*", live, re.DOTALL) else "paragraph"

@@ -18,16 +18,17 @@ _BY_ARGUMENTS = {
     ),
     "o": "toprule midrule bottomrule addlinespace hdashline pagebreak nopagebreak nolinebreak printbibliography",
     "om": (
-        f"{NOTES} deleted phantom hphantom vphantom hspace vspace color rowcolor cellcolor arrayrulecolor index cline "
-        "hhline noalign altaffilmark inst orcidlink captionsetup sisetup pagestyle thispagestyle linespread setstretch "
-        "bibliography bibliographystyle stepcounter refstepcounter tablewidth tabletypesize epsscale selectlanguage"
+        f"{NOTES} deleted phantom hphantom vphantom hspace vspace color rowcolor cellcolor columncolor arrayrulecolor "
+        "index cline hhline noalign altaffilmark inst orcidlink captionsetup sisetup pagestyle thispagestyle "
+        "linespread setstretch bibliography bibliographystyle stepcounter refstepcounter tablewidth tabletypesize "
+        "epsscale selectlanguage"
     ),
     "opm": "cmidrule",
     "omm": "rule setlength addtolength setcounter addtocounter fontsize markboth",
     "ommm": "specialrule rowcolors definecolor addcontentsline",
     "d": "kern mkern vskip tabcolsep arraycolsep looseness parindent parskip baselineskip itemsep",
     "ok": (
-        "added highlight smash makecell thead shortstack centerline fbox llap rlap clap mathclap colhead "
+        "added afterpage highlight smash makecell thead shortstack centerline fbox llap rlap clap mathclap colhead "
         "textup textmd textnormal textsc uline hl mkbibemph NoCaseChange nolinkurl"
     ),
     "ook": "makebox framebox",
@@ -48,6 +49,7 @@ _RENAMED = {
     **dict.fromkeys(("hfill", "hfil"), r"\;"),
 }
 _COMMAND = re.compile(rf"{LITERAL}|\\(?P<name>[A-Za-z]+)\*?|\\.", re.DOTALL)
+_FENCE = re.compile("left|right|[bB]igg?[lr]?")
 _SPACE = re.compile(r"\s*")
 _SKIPPED = {
     "p": re.compile(r"(?:\([^()]{0,40}\))?"),
@@ -71,7 +73,12 @@ def _rewritten(found: re.Match[str], depth: int) -> tuple[str | None, int]:
     name, source, at = found["name"], found.string, found.end()
     if name in QUANTITY_COMMANDS or name in ("ce", "ch"):
         text, end = quantity(name, source, at) if name in QUANTITY_COMMANDS else chemical(source, at)
-        return (None, at) if text is None else (f"\\text{{{text}}}", end)
+        return None if text is None else f"\\text{{{text}}}", end
+    if _FENCE.fullmatch(name) and (angle := {"<": "langle", ">": "rangle"}.get(source[at : at + 1])):
+        return f"\\{name}\\{angle}{{}}", at + 1
+    if name == "tag":
+        tag, at = argument(source, at)
+        return "\\qquad\\text{" + (tag if found[0].endswith("*") else f"({tag})") + "}", at
     if name not in _ARGUMENTS:
         return _RENAMED.get(name), at
     kept = ""

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from inkstand.core.paper.added_words import added, is_chinese
-from inkstand.core.paper.latex import MATH_ENVIRONMENTS
+from inkstand.core.paper.latex import LAYOUT_ENVIRONMENTS, MATH_ENVIRONMENTS
 from inkstand.core.paper.latex_commands import simplified, skipped
 from inkstand.core.paper.spans import replace_spans
 from inkstand.core.paper.tex import DEEPEST, argument, optional
@@ -42,6 +42,7 @@ _TAKES_AN_ARGUMENT = re.compile(
 _OPEN, _CLOSE = "\ufdd0", "\ufdd1"
 """Around emphasis, until its neighbours are known. No text has these characters."""
 _EMPHASIS = re.compile(rf"{_OPEN}(\*\*?)([^{_OPEN}{_CLOSE}]+)\1{_CLOSE}")
+_BEFORE_AN_ARGUMENT = re.compile(r"\{([A-Za-z*]+)\}(?:\[[^\[\]]*\])?\{")
 _BLANKS = re.compile(r"\s*")
 _ENVIRONMENT_ARGUMENTS = {
     **dict.fromkeys(("tabular", "minipage", "subfigure", "subtable", "adjustbox", "spacing", "multicols"), 1),
@@ -61,7 +62,7 @@ def lead(words: str, text: str) -> str:
 
 def inline(source: str, depth: int = 0) -> str:
     text = _with_dollars(_with_emphasis(_converted(simplified(source), depth)))
-    return re.sub(r"^(?=[-+] )|(?<=^\d)(?=[.)] )", r"\\", " ".join(text.split()))
+    return re.sub(r"^(?=[-+] )|^[0-9]+(?=[.)] )", r"\g<0>\\", " ".join(text.split()))
 
 
 def _formula(tex: str) -> str:
@@ -126,7 +127,9 @@ def _command(token: re.Match[str], depth: int) -> tuple[str, int]:
         return _citation(name, cited[0], depth), cited.end()
     if name not in _FONTS and (text := sign(name)):
         return (_escaped(f"{text}*"), at) if token[0][-1] == "*" else (_escaped(text), skipped(_BLANKS, source, at))
-    if _TAKES_AN_ARGUMENT.fullmatch(name) or name in _FONTS:
+    begun = _BEFORE_AN_ARGUMENT.match(source, at) if name == "begin" else None
+    is_known = not begun or LAYOUT_ENVIRONMENTS.fullmatch(begun[1])
+    if is_known and (_TAKES_AN_ARGUMENT.fullmatch(name) or name in _FONTS):
         return _with_argument(name, source, _past_options(source, at), depth)
     # It stays as source. What it holds is still read, so that a citation or a number there is checked.
     text = f"\\{name}" + "\\*" * token[0].endswith("*")

@@ -6,13 +6,14 @@ from collections.abc import Callable
 from functools import lru_cache
 from itertools import pairwise
 
-from inkstand.core.paper.latex import MATH_ENVIRONMENTS, heading_parts, run_in_text
+from inkstand.core.paper.latex import LAYOUT_ENVIRONMENTS, MATH_ENVIRONMENTS, heading_parts, run_in_text
+from inkstand.core.paper.latex_columns import in_columns
 from inkstand.core.paper.latex_commands import simplified
 from inkstand.core.paper.latex_inline import inline, lead, past_arguments
+from inkstand.core.paper.latex_lists import list_as_markdown
 from inkstand.core.paper.latex_units import with_settings
 from inkstand.core.paper.switched_off import VERBATIM
 from inkstand.core.paper.tex import (
-    DEEPEST,
     Macros,
     argument,
     arguments_of,
@@ -100,21 +101,21 @@ def _remarks(source: str) -> str:
     """The words of a float besides its caption, such as a table's notes."""
     source = _without("(?:table)?caption|label|includegraphics|plotone", source)
     source = re.sub(
-        r"\\begin\{(?:tikzpicture|picture)\}.*\\end\{(?:tikzpicture|picture)\}|\\item\b", "", source, flags=re.DOTALL
+        r"\\begin\{(?:tikzpicture|picture)\}.*\\end\{(?:tikzpicture|picture)\}", "", source, flags=re.DOTALL
     )
-    text = inline(re.sub(r"\\begin\{(?:subfigure|minipage|wrapfigure)\}(?:\[[^\]]*\]|\{[^{}]*\})*", "", source))
-    return text if re.search(r"\w \w", text) else ""
+    text = inline(source)
+    return text if re.search(r"\w \w", text) or "tablenotes" in source else ""
 
 
-def _float(whole: Callable[[str], str]) -> Callable[[str, Macros], str]:
+def _float(whole: Callable[[str, Macros], str]) -> Callable[[str, Macros], str]:
     """One float can hold several figures or tables, each with a caption of its own."""
 
     def convert(source: str, macros: Macros) -> str:
         source = re.sub(r"\\captionof(\*?)\s*\{\w+\}", r"\\caption\1", source)
         if not (cuts := _cuts_between_captions(source)):
-            return whole(source)
+            return whole(source, macros)
         parts = (source[start:end] for start, end in pairwise([0, *cuts, len(source)]))
-        return "\n\n".join((_table if _is_a_table(part) else _figure)(part) for part in parts)
+        return "\n\n".join((_table if _is_a_table(part) else _figure)(part, macros) for part in parts)
 
     return convert
 
@@ -136,24 +137,26 @@ def _cuts_between_captions(source: str) -> list[int]:
     return cuts
 
 
-def _figure(source: str) -> str:
+def _figure(source: str, macros: Macros) -> str:
     paths = [path.strip().replace(" ", "%20") for path in _texts_of("includegraphics|plotone", source)] or [""]
     return "\n\n".join(
         [*(f"![]({path})" for path in paths[:-1]), f"![{_captions(source)}]({paths[-1]})", _remarks(source)]
     ).strip()
 
 
-def _table(source: str) -> str:
+def _table(source: str, macros: Macros) -> str:
     grid = re.search(r"\\begin\{(tabular[x*]?|longtable|deluxetable\*?)\}", source)
     caption = _captions(source)
     if grid is None:
         return inline(source)
-    at = argument(source, optional(source, grid.end())[1])[1]
-    at = argument(source, at)[1] if grid[1] in ("tabularx", "tabular*") else at
+    at = argument(source, grid.end())[1] if grid[1] in ("tabularx", "tabular*") else grid.end()
+    specification, at = argument(source, optional(source, at)[1])
     body = _without("(?:table)?caption|label", source[at:].rpartition(f"\\end{{{grid[1]}}}")[0])
     # A long table repeats its head and foot for each page.
     body = re.sub(r"\\endfirsthead.*\\end(?:head|foot|lastfoot)", "", body, flags=re.DOTALL)
-    rows = [[_cell(cell) for cell in row] for row in rows_of(body)]
+    rows = [
+        [_cell(cell) for cell in row] for row in in_columns(rows_of(body), specification, _settings(source, macros))
+    ]
     rows = [row for row in rows if any(row)] or [[""]]
     columns = max(map(len, rows))
     lines = ["| " + " | ".join(row + [""] * (columns - len(row))) + " |" for row in rows]
@@ -165,18 +168,6 @@ def _table(source: str) -> str:
 def _cell(source: str) -> str:
     """A bare bar would end it."""
     return re.sub(r"(?<!\\)\|", r"\\|", inline(source.replace("\\|", "‖")))
-
-
-def _list(source: str, macros: Macros) -> str:
-    lines: list[str] = []
-    markers: list[str] = []
-    pieces = re.split(r"\\(begin|end)\{(itemize|enumerate|description)\}(?:\[[^\]]*\])?|\\item(?![A-Za-z])", source)
-    for edge, name, text in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
-        if edge:
-            markers = [*markers[-DEEPEST:], "1. " if name == "enumerate" else "- "] if edge == "begin" else markers[:-1]
-        if (line := inline(re.sub(r"^\s*\[([^\]]*)\]", r"\\textbf{\1}", text))) or not edge:
-            lines.append(" " * len("".join(markers[:-1])) + "".join(markers[-1:]) + line)
-    return "\n".join(lines)
 
 
 def _bibliography(source: str, macros: Macros) -> str:
@@ -200,8 +191,9 @@ def _environment(source: str, macros: Macros) -> str:
         at = argument(body, at)[1]
     if own and re.search(rf"\\(?:begin\{{)?(?:{MATH_ENVIRONMENTS})(?![A-Za-z])", own.body):
         return _math(body[at:], macros)
-    title = "" if name in ("center", "centering", "quote", "quotation") else lead(f"{name.capitalize()}.", body)
-    return "> " + title + inline(body[at:])
+    if LAYOUT_ENVIRONMENTS.fullmatch(name) or (body.startswith("{") and not own):
+        return "> " + inline(source)
+    return "> " + lead(f"{name.capitalize()}.", body) + inline(body[at:])
 
 
 def _algorithm(source: str, macros: Macros) -> str:
@@ -221,7 +213,7 @@ _BLOCKS: dict[str, Callable[[str, Macros], str]] = {
     "math": _math,
     "figure": _float(_figure),
     "table": _float(_table),
-    "list": _list,
+    "list": lambda source, macros: list_as_markdown(source),
     "bibliography": _bibliography,
     "quote": _environment,
     "div": _environment,

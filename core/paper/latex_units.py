@@ -37,7 +37,7 @@ _NUMBER = re.compile(
 _OPTION = re.compile(rf"([a-z-]+)\s*(?:=((?:{BRACES}|[^,{{}}])*))?")
 _NOT_WORKED_OUT = re.compile(
     r"scientific-notation|exponent-(?:mode|to-prefix)|fixed-exponent|(?:drop|omit)-.*|prefix-mode|evaluate-expression"
-    r"|round-(?:half|pad|minimum|direction)|minimum-.*-digits|input-(?:ignore|decimal-markers)|locale"
+    r"|round-(?:half|pad|minimum|direction)|minimum-.*-digits|input-(?:ignore|decimal-markers)|locale|table-auto-round"
 )
 _WIDE = Context(prec=200, rounding=ROUND_HALF_UP)
 

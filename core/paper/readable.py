@@ -16,6 +16,10 @@ if TYPE_CHECKING:
 
 _KEY = re.compile(rf"(?P<quiet>-?){KEY}")
 _CAPTION = re.compile(r"(?:(?<=^!\[)(?!\])|(?<=\|\n\n)(?!\||!\[)).+", re.MULTILINE)
+_ROWS = r"\{(?:(?:fl)?align(?:at)?|gather|eqnarray|subequations)\*?\}"
+_IN_FORMULA = re.compile(
+    rf"(?P<end>\\\\|\\end{_ROWS}|\n\$\$\Z)|\\begin{_ROWS}|(?P<open>\\begin\b|\{{)|(?P<close>\\end\b|\}})|\\."
+)
 _REFERENCE = re.compile(r"\\(eq|auto|[cC])?ref\*?\{([^{}]*)\}")
 
 
@@ -90,14 +94,25 @@ def _with_numbers(prose: str, document: Document) -> str:
         text = ", ".join(each.number if bare else _named(each, document) for each in targets if each)
         return f"<cite>({text})</cite>" if found[1] == "eq" else f"<cite>{text}</cite>"
 
-    if prose.endswith("\n$$") and (own := _labelled_in(prose, document)):
-        groups = {each.number[:-1] for each in own if each.number[-1].islower()}  # As 4 is of 4a.
-        prose = f"{prose[:-3]} \\qquad ({', '.join(each.number for each in own if each.number not in groups)})\n$$"
+    prose = _with_row_numbers(prose, document) if prose.endswith("\n$$") else prose
     return replace_spans(
         prose,
         ("code", "math", "reference"),
         lambda span: referred(span.text) if span.kind == "reference" else span.text,
     )
+
+
+def _with_row_numbers(formula: str, document: Document) -> str:
+    """Each number beside its own row."""
+    parts, start, depth = [], 0, 0
+    groups = {each.number[:-1] for each in _labelled_in(formula, document) if each.number[-1].islower()}  # 4, of 4a.
+    for found in _IN_FORMULA.finditer(formula):
+        depth += bool(found["open"]) - bool(found["close"])
+        if found["end"] and depth <= 0:
+            row, start = formula[start : found.start()], found.start()
+            numbers = ", ".join(each.number for each in _labelled_in(row, document) if each.number not in groups)
+            parts.append(f"{row} \\qquad ({numbers})" if numbers else row)
+    return "".join([*parts, formula[start:]])
 
 
 def _named(target: "Numbered", document: Document) -> str:

@@ -211,14 +211,22 @@ def macros_in(texts: tuple[str, ...], main: str = "", inputs: tuple[tuple[str, s
     if any(re.search(r"\\documentclass[^{}]*\{aastex", source) for source in sources):
         # Its old text comes first, unlike that of the changes package.
         macros.commands["replaced"] = Macro(2, None, "#2")
-    for found, body, _end in definitions("\n".join(sources)):
+    source = "\n".join(sources)
+    body_starts = source.find("\\begin{document}") % (len(source) + 1)
+    ends: dict[str, int] = {}
+    varying: set[str] = set()
+    for found, body, end in definitions(source):
+        name = found["name"] or found["plain"] or found["declared"]
         if found["environment"]:
             macros.environments[found["environment"]] = Macro(int(found["arguments"] or 0), None, body)
-        elif not _KEPT.fullmatch(name := found["name"] or found["plain"] or found["declared"]) and not re.search(
-            r"\\\w+@|\\@\w|\\if|\\kern", body
-        ):
+        elif not _KEPT.fullmatch(name) and not (name in ends and found[0].startswith("\\provide")):
             count = int(found["count"] or 0) or len(found["parameters"] or "") // 2
-            body = f"\\operatorname{{{body}}}" if found["operator"] else body
-            if name not in macros.commands or not found[0].startswith("\\provide"):
-                macros.commands[name] = Macro(count, found["default"], body)
+            macro = Macro(count, found["default"], f"\\operatorname{{{body}}}" if found["operator"] else body)
+            if name in ends and macro != macros.commands[name]:
+                # What it stands for depends on the place, or on a conditional.
+                varying |= {name} if end > body_starts or source.find("\\else", ends[name], end) >= 0 else set()
+            macros.commands[name], ends[name] = macro, end
+    for name, macro in list(macros.commands.items()):
+        if name in varying or re.search(r"\\\w+@|\\@\w|\\if|\\kern", macro.body):
+            del macros.commands[name]
     return macros

@@ -189,7 +189,7 @@ def test_subequations_show_their_own_numbers(bench, root):
     rows = r"\begin{subequations}\label{a}\begin{align} x \label{b} \\ y \label{c} \end{align}\end{subequations}"
     (root / "t.tex").write_text(rows)
     document = bench.papers.open("t.tex").manuscript.document
-    assert "(1a, 1b)" in readable(document, document.blocks[0].kind, rows, None)
+    assert re.findall(r"\(1.*?\)", readable(document, document.blocks[0].kind, rows, None)) == ["(1a)", "(1b)"]
 
 
 FLOATS = r"""\begin{figure}

@@ -3,6 +3,8 @@
 import subprocess
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from inkstand.core.paper import latex
 from inkstand.core.paper.document import Document
@@ -70,6 +72,28 @@ def test_the_docx(bench, root):
         (r"\nicefrac{1}{2}, 1\nicefrac{1}{2}, 2$\frac34$", "1/2, 1(1/2), 2(3/4)"),
         ("\\documentclass{aastex631}\n\\begin{document}\n\n\\replaced{old}{new}", "new"),
         ("\\sisetup{round-mode=places}\n\\DeclareSIUnit\\yr{a}\n\nIt is \\SI{1.005}{\\mega\\yr}", "It is 1.01 Ma"),
+        ("\\def\\n{4}\n\\begin{document}\n\nIt is \\n.\n\n\\def\\n{5}", "It is \\n."),
+        ("\\ifblind\\def\\n{4}\\else\\def\\n{5}\\fi\n\\def\\m{1}\\def\\m{2}\n\nIt is \\n, \\m", "It is \\n, 2"),
+        (r"\begin{minipage}[t]{0.45\textwidth} 34 mice \end{minipage}", "34 mice"),
+        (r"\begin{odd}{7} 34 mice \end{odd}", r"\begin{odd}{7} 34 mice"),
+        (r"So $\left<x\right>$", "So ⟨x⟩"),
+        (r"\begin{align} a \label{a} \\ b \\ c \label{c} \\ d \tag{S1} \end{align}", "a (1) b c (3) d (S1)"),
+        (r"\begin{enumerate}[label=(\Roman*)] \item a \item b \end{enumerate}", "• (I) a • (II) b"),
+        (r"\begin{enumerate}[a)] \item x \item y \end{enumerate}", "• a) x • b) y"),
+        (r"\begin{enumerate}[resume] \item x \end{enumerate}", "• x"),
+        (r"\begin{enumerate}\setcounter{enumi}{6} \item x \end{enumerate}", "7. x"),
+        (
+            r"\begin{enumerate}[start=4] \item a \item[4b.] b \item c \begin{enumerate} \item d \end{enumerate}"
+            r"\end{enumerate}",
+            "4. a • 4b. b 5. c • (a) d",
+        ),
+        (
+            r"\begin{threeparttable}\sisetup{round-mode=places}"
+            r"\begin{tabular}{@{}*{2}{S[round-precision=1]}>{$}r<{$}r@{.}lD{,}{\pm}{2}@{}} \toprule[1pt]"
+            r"\multicolumn{2}{c}{1.55} & n \\ \cmidrule[1pt](lr){1-2} -1.26\tnote{1} & 2.5e3 & 3^2 & 35 & 6 & 7,8 \\"
+            r"\bottomrule \end{tabular}\begin{tablenotes} \item[1] $p<0.05$ \end{tablenotes}\end{threeparttable}",
+            "1.55 n −1.3¹ 2.5 × 10³ 3² 35.6 7±8 1 p<0.05",
+        ),
         ("\\newcommand{\\n}{4}\n\\providecommand{\\n}{5}\n\nIt is \\n", "It is 4"),
     ],
 )
@@ -93,6 +117,19 @@ def test_what_a_command_holds_is_still_flagged(bench):
     for old, new, flags in (("gram", "litre", ["numbers"]), ("{a}", "{b}", ["citations"]), ("12", "13", ["numbers"])):
         assert list(propose(review, swap("b1", old, new)).evidence) == flags
     assert [number.text for number in printed_in(r"\phantom{1}3.2 \todo{7}", True)] == ["3.2"]
+
+
+PIECES = (
+    r"{ } [ ] $ & \\ * 1 0.5 , e - +- ( ) ; ^ _ \SI \num \si{ \ang \ce{ \SIrange \per \tothe{2} \phantom \textbf{ "
+    r"\todo \tag \item \odd \def\a \multirow \begin{tabular}{S@{.}D} \end{tabular} \begin{enumerate} \texttt{ \~ "
+    r"[round-mode=figures,round-precision=0] \textsuperscript \frac \begin \bf \emph"
+)
+
+
+@settings(max_examples=60)
+@given(st.lists(st.sampled_from(PIECES.split()), max_size=14))
+def test_broken_commands_are_read_without_a_fault(pieces):
+    assert not {"\ufdd0", "\ufdd1"} & set(in_the_reader("".join(pieces)))
 
 
 def test_words_between_two_formulas_are_words(bench):
