@@ -21,7 +21,7 @@ from inkstand.core.base.text import visible
 from inkstand.core.paper.added_words import added
 from inkstand.core.paper.export.exporter import Job
 from inkstand.core.paper.export.layout import Change, Item, Tracked, formula_of, lay_out
-from inkstand.core.paper.export.omml import equation, unknown_commands
+from inkstand.core.paper.export.omml import equation, lone_sign, unknown_commands
 from inkstand.core.paper.inline import address_of
 from inkstand.core.paper.pictures import as_png
 
@@ -119,6 +119,8 @@ class _Writer:
         ):
             run._r.addprevious(formula)
             return run
+        if "math" in styles and (sign := lone_sign(formula_of(text))):
+            text, styles = sign, styles - {"math"}
         if "image" not in styles or not self._picture(run, text):
             run.text = _xml_safe(f"[{text}]" if styles & {"image", "reference"} else text)
         if "math" in styles:

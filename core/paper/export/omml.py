@@ -66,6 +66,12 @@ def equation(tex: str, display: bool) -> Any | None:
     return _element("oMathPara", _element("oMath", *lines)) if display else _element("oMath", *lines)
 
 
+def lone_sign(tex: str) -> str:
+    """For a formula that is only one sign, such as ±, and so needs no equation. Otherwise empty."""
+    text = _TYPESET.get(tex) or (sign(tex[1:]) if re.fullmatch(r"\\[A-Za-z]+", tex) else tex)
+    return text if len(text) == 1 and unicodedata.category(text) == "Sm" else ""
+
+
 def unknown_commands(tex: str) -> set[str]:
     commands = {token for token in _TOKEN.findall(_UNSEEN.sub("", tex)) if re.fullmatch(r"\\[A-Za-z]+", token)}
     return {name for name in commands - {"\\left", "\\right"} if equation(name + "{a}{b}", False) is None}

@@ -112,6 +112,12 @@ def test_an_unknown_command_stays_as_source_and_is_named(bench, root):
     assert remarks[-1] == r"These LaTeX commands stayed as source: \bare \ce \foo \gls \num \odd \si \weird"
 
 
+@needs("pandoc")
+def test_a_sign_that_changes_is_no_source(bench, root):
+    propose(review := open_paper(bench, "It was 5 K.", "a.tex"), swap("b1", "5", r"$-$5$\pm$2"))
+    assert in_word(review, root)[0] == "It was −5±2 K.\n"
+
+
 def test_what_a_command_holds_is_still_flagged(bench):
     review = open_paper(bench, r"We gave \SI{5}{\mg\per\gram} as \odd{in \cite{a}, to 12} mice\todo{7}.", "a.tex")
     for old, new, flags in (("gram", "litre", ["numbers"]), ("{a}", "{b}", ["citations"]), ("12", "13", ["numbers"])):
