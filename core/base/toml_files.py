@@ -11,7 +11,7 @@ from inkstand.core.base.text import read_without_bom
 
 _MAX_BYTES = 1_000_000
 _DEEPEST = 32
-_DEEP_KEY = rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{_DEEPEST}}}"""
+_DEEP_KEY = rf"""(?:\.[ \t]*+(?:[\w-]++|"(?>[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{_DEEPEST}}}"""
 
 
 def toml_source(path: Path) -> str:

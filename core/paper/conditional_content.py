@@ -7,7 +7,7 @@ from inkstand.core.paper.spans import BRACKETS, blank_out, replace_spans
 
 _CLASS = re.compile(r"(?<![\w#-])content-(hidden|visible)(?![\w-])")
 _CONDITION = re.compile(r"(when|unless)-(\w+)=[\"']?([\w:.-]*)")
-_FENCE = re.compile(r"(?m)^(?:[ \t>]|[-*+] |[0-9]+[.)] )*+:{3,}+[ \t]*+(.*)")
+_FENCE = re.compile(r"(?m)^(?>[ \t>]|[-*+] |[0-9]+[.)] )*+:{3,}+[ \t]*+(.*)")
 _SPAN = re.compile(rf"{BRACKETS}(\{{[^{{}}]*\}})")
 
 

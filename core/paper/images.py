@@ -9,8 +9,8 @@ from inkstand.core.paper.blocks import Block
 from inkstand.core.paper.spans import blank_out
 
 _IMAGE = re.compile(
-    r"!\[(?P<caption>(?:[^\[\]]|\[(?:[^\[\]]|\[[^\[\]]*+\])*+\])*+)\]"
-    r"(?:\(\s*(?:<([^<>\n]+)>|((?:[^\s()]|\([^\s()]*\)| ++(?![\s\"')=]))++))|\[(?P<label>[^\[\]]*)\])?"
+    r"!\[(?P<caption>(?>[^\[\]]|\[(?>[^\[\]]|\[[^\[\]]*+\])*+\])*+)\]"
+    r"(?:\(\s*(?:<([^<>\n]+)>|((?>[^\s()]|\([^\s()]*\)| ++(?![\s\"')=]))++))|\[(?P<label>[^\[\]]*)\])?"
 )
 _DEFINITION = re.compile(r" *\[([^\[\]]+)\]:\s*(?:<([^<>\n]+)>|(\S+))")
 

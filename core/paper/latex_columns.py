@@ -7,10 +7,10 @@ from inkstand.core.paper.latex_commands import simplified
 from inkstand.core.paper.switched_off import BRACES
 from inkstand.core.paper.tex import argument, optional
 
-_PART = re.compile(rf"(?P<kind>[@!<>*A-Za-z])\s*(?P<options>\[[^\[\]]*\])?(?P<groups>(?:{BRACES})*+)")
+_PART = re.compile(rf"(?P<kind>[@!<>*A-Za-z])\s*(?P<options>\[[^\[\]]*\])?(?P<groups>(?>{BRACES})*+)")
 _REPEATED = re.compile(rf"\*\s*\{{?([0-9]{{1,2}})\}}?\s*({BRACES}|[a-zA-Z])")
 _NUMBER = re.compile(
-    r"^((?:\s|\{\}|\\bf(?:series)?)*+)"
+    r"^((?>\s|\{\}|\\bf(?:series)?)*+)"
     r"([<>]?\s*[-+]?[.,]?[0-9][0-9.,]*(?:\([0-9]+\)|\s*(?:\+-|\\pm)\s*[0-9.]+)?(?:[eEdD][-+]?[0-9]+)?)"
 )
 

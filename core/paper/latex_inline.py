@@ -11,9 +11,9 @@ from inkstand.core.paper.tex import DEEPEST, argument, optional
 from inkstand.core.paper.tex_maths import sign
 
 _TOKEN = re.compile(
-    rf"(?P<math>\$\$.+?\$\$|\$(?:\\.|[^$\\])+\$|\\\((?:\\[^()]|[^\\])++\\\)|\\\[(?:\\[^\[\]]|[^\\])++\\\]"
+    rf"(?P<math>\$\$.+?\$\$|\$(?:\\.|[^$\\])+\$|\\\((?>\\[^()]|[^\\])++\\\)|\\\[(?>\\[^\[\]]|[^\\])++\\\]"
     rf"|\\begin\{{(?P<formula>(?:{MATH_ENVIRONMENTS})\*?)\}}"
-    r"(?:(?!\\(?:begin|end)\{(?P=formula)\}).)*+\\end\{(?P=formula)\})"
+    r"(?>(?!\\(?:begin|end)\{(?P=formula)\}).)*+\\end\{(?P=formula)\})"
     r"|\\(?:verb\*?|lstinline)(?P<mark>[^\sA-Za-z{\[])(?P<code>.*?)(?P=mark)"
     r"|\\(?P<command>[A-Za-z]+|.)(?:(?<=[A-Za-z\\])\*)?|[^\\${}]+|.",
     re.DOTALL,

@@ -25,7 +25,7 @@ from inkstand.core.paper.tex import (
 )
 
 _LABEL = re.compile(r"\\label\{[^{}]*\}")
-_SUBFLOAT = re.compile(r"\\begin\{sub(?:figure|table)\}(?:(?!\\(?:begin|end)\{sub).)*+", re.DOTALL)
+_SUBFLOAT = re.compile(r"\\begin\{sub(?:figure|table)\}(?>(?!\\(?:begin|end)\{sub).)*+", re.DOTALL)
 _CONTENT = re.compile(r"\\(?:includegraphics|plotone|begin\{(?:tabular|tikzpicture))")
 
 

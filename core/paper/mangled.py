@@ -9,7 +9,7 @@ _ANYWHERE = re.compile(
     r"[\f\b][A-Za-z]*|\r(?!\n)[A-Za-z]+"
     r"|\t(?:[a-z]+(?=\{)|(?:heta|au|imes|ext[a-z]+|ilde|anh|riangle|herefore|iny|oprule)(?![A-Za-z]))"
 )
-_FORMULA = re.compile(r"\$\$[^$]+\$\$|\$(?![\s\d])[^$]+\$|\$[\t\n][^$]+\$|\\\((?:\\[^()]|[^\\])++\\\)")
+_FORMULA = re.compile(r"\$\$[^$]+\$\$|\$(?![\s\d])[^$]+\$|\$[\t\n][^$]+\$|\\\((?>\\[^()]|[^\\])++\\\)")
 _IN_A_FORMULA = re.compile(r"(?<![\n\t])\t[a-z]+|\n(?:eq|abla|otin|eg)(?![A-Za-z])|(?<=^\$)\nu(?![A-Za-z])")
 _UNPRINTABLE = re.compile("[\x00-\x07\x0b\x0e-\x1f\x7f\u202d\u202e]")
 _ESCAPES = {"\f": "f", "\b": "b", "\t": "t", "\r": "r", "\n": "n"}

@@ -32,7 +32,7 @@ _KINDS = {
     "footnote_reference_open": "footnote",
 }
 _FRONT_MATTER = re.compile(
-    r"(?:[ \t]*\n)*+(?P<fence>---)[ \t]*\n(?=[#{]|[^\n]*:)(?:.*\n)*?(?:---|\.\.\.)[ \t]*$", re.MULTILINE
+    r"(?>[ \t]*\n)*+(?P<fence>---)[ \t]*\n(?=[#{]|[^\n]*:)(?:.*\n)*?(?:---|\.\.\.)[ \t]*$", re.MULTILINE
 )
 _FENCE = re.compile(r" {0,3}(`{3,}(?!.*`)|~{3,})")
 _NO_TABLE = re.compile(rf"{_FENCE.pattern}| *<!--")
@@ -40,8 +40,8 @@ _DIV = re.compile(r" {0,3}:{3,}+[ \t]*+(\S?)")
 _ENVIRONMENT = re.compile(r"\\(begin|end)\{([A-Za-z]+\*?)\}")
 _MATH_ENVIRONMENT = re.compile(r" *\\begin\{(?:equation|align|gather|multline|eqnarray|flalign|displaymath)")
 _DISPLAY_MATH = re.compile(
-    rf"{CODE}|\\[\\$]|(?P<math>\$\$(?:(?!\$\$|```){WITHIN_PARAGRAPH})++\$\$"
-    rf"|^ {{0,3}}\\\[(?:(?!\\[\[\]]|```){WITHIN_PARAGRAPH})++\\\])|(?P<open>\$\$|<!--(?![\s\S]*?(?:-->|<!--)))",
+    rf"{CODE}|\\[\\$]|(?P<math>\$\$(?>(?!\$\$|```){WITHIN_PARAGRAPH})++\$\$"
+    rf"|^ {{0,3}}\\\[(?>(?!\\[\[\]]|```){WITHIN_PARAGRAPH})++\\\])|(?P<open>\$\$|<!--(?![\s\S]*?(?:-->|<!--)))",
     re.MULTILINE,
 )
 _AFTER_MATH = re.compile(r"[ \t.,;]*+(?:\{[^{}\n]*\}|\(\\?#[^()\n]*\))?[ \t]*$", re.MULTILINE)

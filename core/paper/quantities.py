@@ -42,7 +42,7 @@ _QUANTITY = re.compile(
     r"|\b(?:II|III|IV|VI{1,3}|IX)\b|(?<=(?i:type) )I\b|(?<=(?i:stage|phase|grade|class) )[IVX]\b"
     r"|至少|至多|[大小高低多少等]于|超过|不足"
     # A word with a digit in it counts whole, so that CD4 differs from CD8.
-    rf"|(?:{_START}[-−+–](?=\.?\d)|{_START}){_LETTER}*+\.?\d(?:[^\W{CJK}_]|[.,:/](?=\d)|(?<=\d[eE])[-−+](?=\d))*+"
+    rf"|(?:{_START}[-−+–](?=\.?\d)|{_START}){_LETTER}*+\.?\d(?>[^\W{CJK}_]|[.,:/](?=\d)|(?<=\d[eE])[-−+](?=\d))*+"
     rf"(?:[+⁺⁻](?!\w)|\^[-−]?\d+\^?)?{_UNITS}"
     rf"|{_START}(?i:{_WORDS})(?:-?fold)?{_END}{_UNITS}"
     rf"|[⁻]?[⁰¹²³⁴-⁹₀-₉½¼¾]+|{_START}(?:[mµμnp](?:M|m|L|l|g|s|mol)|kg|km|cm){_END}"

@@ -9,32 +9,32 @@ from inkstand.core.base.text import CJK
 from inkstand.core.paper.switched_off import BRACES, HTML_COMMENT, masked
 
 WITHIN_PARAGRAPH = r"(?:[^\n]|\n(?![ \t\r]*\n))"
-CODE = r"(?<!`)(?P<ticks>`++)(?:[^`\n]++|\n(?![ \t\r]*\n)|(?!(?P=ticks)(?!`))`++)*+(?P=ticks)(?!`)"
+CODE = r"(?<!`)(?P<ticks>`++)(?>[^`\n]++|\n(?![ \t\r]*\n)|(?!(?P=ticks)(?!`))`++)*+(?P=ticks)(?!`)"
 
 # Pandoc's rule: punctuation belongs to a key only when more of the key follows it.
 KEY = (
-    rf"(?<![^\W{CJK}_])(?<![\\.@])@(?:\{{(?P<braced>[^\s{{}}]+)\}}|(?P<key>\w(?:\w|[:.#$%&+?<>~/-](?=\w)|[:/](?=/))*+))"
+    rf"(?<![^\W{CJK}_])(?<![\\.@])@(?:\{{(?P<braced>[^\s{{}}]+)\}}|(?P<key>\w(?>\w|[:.#$%&+?<>~/-](?=\w)|[:/](?=/))*+))"
 )
 CROSS_REFERENCE_KEY = re.compile(
     r"(?:fig|tbl|tab|eq|eqn|sec|lst|thm|lem|cor|prp|cnj|def|exm|exr|suppfig|supptbl)[-:]", re.IGNORECASE
 )
 
-BRACKETS = r"\[(?:[^\[\]]|\[[^\[\]]*+\])*+\]"
-_TARGET = r"\((?:[^()]|\([^()]*+\))*+\)"
+BRACKETS = r"\[(?>[^\[\]]|\[[^\[\]]*+\])*+\]"
+_TARGET = r"\((?>[^()]|\([^()]*+\))*+\)"
 _PATTERNS = {
     "comment": HTML_COMMENT,
     "code": rf"^[ \t]*(?P<fence>```++|~~~++)[^`\n]*\n[\s\S]*?(?:^[ \t]*(?P=fence)|\Z)|{CODE}",
     "math": (
-        rf"\$\$(?:(?!\$\$){WITHIN_PARAGRAPH})++\$\$"
-        rf"|\$(?![\s$])(?:\\.|(?![$\\]){WITHIN_PARAGRAPH})++(?<!\s)\$(?!\d)"
-        r"|\\\((?:(?!\\[()]).)*+\\\)"
-        r"|\\begin\{(?P<environment>\w+\*?)\}(?:(?!\\(?:begin|end)\{(?P=environment)\})[\s\S])*+\\end\{[^{}]*\}"
+        rf"\$\$(?>(?!\$\$){WITHIN_PARAGRAPH})++\$\$"
+        rf"|\$(?![\s$])(?>\\.|(?![$\\]){WITHIN_PARAGRAPH})++(?<!\s)\$(?!\d)"
+        r"|\\\((?>(?!\\[()]).)*+\\\)"
+        r"|\\begin\{(?P<environment>\w+\*?)\}(?>(?!\\(?:begin|end)\{(?P=environment)\})[\s\S])*+\\end\{[^{}]*\}"
     ),
     "reference": r"\\@ref\([^()\s]*\)|\(\\#[^()\s]*\)|\\(?:auto|eq|page|name|[cC])?ref\*?\{[^{}]*\}",
-    "macro": rf"\\[A-Za-z]++\*?(?:\[[^\[\]]*\](?=[\[{{])|{BRACES})*+",
+    "macro": rf"\\[A-Za-z]++\*?(?>\[[^\[\]]*\](?=[\[{{])|{BRACES})*+",
     "escape": r"\\[^A-Za-z\s]",
     "template": r"\{\{[^{}]*\}\}|\{%[^{}]*%\}",
-    "attributes": r"\{(?: *+(?:[#.=][\w:.-]++|-|[\w-]++=(?:\"[^\"{}]*\"|[^\s{}\"]++)))++ *\}",
+    "attributes": r"\{(?> *+(?:[#.=][\w:.-]++|-|[\w-]++=(?:\"[^\"{}]*\"|[^\s{}\"]++)))++ *\}",
     "footnote": r"\[\^[^\[\]\s]+\]:?",
     "link": rf"{BRACKETS}{_TARGET}|\[[^\[\]@]+\]\[[^\[\]@^]*\]",
     "target": rf"(?<=\]){_TARGET}",
@@ -50,9 +50,9 @@ _LATEX_PATTERNS = {
     "comment": r"\0++\n?[ \t]*",
     "code": r"\\(?:verb\*?|lstinline)(?P<mark>[^\sA-Za-z{\[]).*?(?P=mark)",
     "math": (
-        r"\$\$[^$]++\$\$|\$(?:\\.|[^$\\])++\$|\\\((?:(?!\\[()])[\s\S])*+\\\)|\\\[(?:(?!\\[\[\]])[\s\S])*+\\\]"
+        r"\$\$[^$]++\$\$|\$(?>\\.|[^$\\])++\$|\\\((?>(?!\\[()])[\s\S])*+\\\)|\\\[(?>(?!\\[\[\]])[\s\S])*+\\\]"
         r"|\\begin\{(?!itemize|enumerate|description|quot)(?P<environment>\w+\*?)\}"
-        r"(?:(?!\\(?:begin|end)\{(?P=environment)\})[\s\S])*+\\end\{[^{}]*\}"
+        r"(?>(?!\\(?:begin|end)\{(?P=environment)\})[\s\S])*+\\end\{[^{}]*\}"
     ),
     "citation": rf"\\[A-Za-z]*[cC]ite[A-Za-z]*\*?(?:\[[^\[\]]*\]){{0,2}}{BRACES}",
     "reference": _PATTERNS["reference"],

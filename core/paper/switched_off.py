@@ -17,7 +17,7 @@ LITERAL = (
     r"|\\(?:verb\*?|lstinline)(?P<mark>[^\sA-Za-z{\[]).*?(?P=mark)|\\(?:url|href)\{[^{}\n]*\}"
 )
 """Where `%` and braces mean nothing."""
-BRACES = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}"
+BRACES = r"\{(?>[^{}]|\{(?>[^{}]|\{[^{}]*+\})*+\})*+\}"
 NOTES = "todo TODO fixme FIXME fxnote fxwarning fxerror fxfatal missingfigure marginpar pdfcomment comment"
 """Commands with which authors write to themselves. A draft prints them, but they are no part of the paper."""
 
@@ -28,13 +28,13 @@ _TOKEN = re.compile(
     # These name a conditional without starting one.
     r"|\\(?:newif|let\s*\\[A-Za-z@]+[\s=]*+|endcsname(?=\s*\\if(?:true|false)))\s*\\if[A-Za-z@]*|\\iffalse\}"
     # One with two arguments, such as \ifthenelse, has no \fi.
-    rf"|\\(?P<word>if0(?=\s)|(?:iffalse|iftrue|else|fi|if(?!f\b)[A-Za-z@]*+(?!\s*{BRACES}(?:\s|%.*)*+\{{))(?![A-Za-z]))"
+    rf"|\\(?P<word>if0(?=\s)|(?:iffalse|iftrue|else|fi|if(?!f\b)[A-Za-z@]*+(?!\s*{BRACES}(?>\s|%.*)*+\{{))(?![A-Za-z]))"
     # In a definition or a conditional, these may never be reached.
-    r"|\\(?P<stop>end\{document\}|endinput(?![A-Za-z]))(?!(?:\s|%.*)*+(?:\}|\\(?:fi|else)\b))"
+    r"|\\(?P<stop>end\{document\}|endinput(?![A-Za-z]))(?!(?>\s|%.*)*+(?:\}|\\(?:fi|else)\b))"
 )
 _CHUNK = re.compile(r"\s*`{3,}[ \t]*\{(?P<header>[A-Za-z].*)(?P<options>(?:\n[ \t>]*(?:#|//|--|%%)\|.*)*)")
 _OPTION = re.compile(r"(?<![\w.-])(echo|include) *[=:] *[\"']?(?P<on>(?:TRUE|T|[Tt]rue|fenced)\b)?")
-_DEFAULTS = re.compile(r"(?m)^[^#\n]*opts_chunk\$set\((?:[^()]|\([^()]*+\))*+")
+_DEFAULTS = re.compile(r"(?m)^[^#\n]*opts_chunk\$set\((?>[^()]|\([^()]*+\))*+")
 
 
 class Stretch(NamedTuple):
