@@ -58,7 +58,7 @@ def _show_figure(figure: Any) -> None:
     file = io.BytesIO()
     try:
         if len(_shown) < _MOST:
-            figure.savefig(file, format="png", dpi=min(100, 1200 / max(figure.get_size_inches())), bbox_inches="tight")
+            figure.savefig(file, format="png", dpi=min(150, 1800 / max(figure.get_size_inches())), bbox_inches="tight")
         _shown.append({"png": b2a_base64(file.getvalue(), newline=False).decode()})
     finally:
         if pyplot := sys.modules.get("matplotlib.pyplot"):
