@@ -24,8 +24,10 @@ from support.model_server import calls, says
 
 CALLS = steps(150)
 KILLS = CALLS // 50
-_GROWTH = 3_000_000 if CALLS >= 10_000 else 10_000_000
+_GROWTH = 2_000_000 if CALLS >= 10_000 else 10_000_000
 """Bytes of resident memory that the second half may add. In a short run, caches are still filling."""
+_A_REFERENCE = 6000
+"""The run adds to the open bibliography, which is held in memory and read again at each change."""
 
 
 def obey(request):
@@ -191,5 +193,5 @@ async def test_kills_lose_nothing_that_was_acknowledged_and_leave_nothing_behind
     assert all(run.counts[action] for action in ACTIONS)
 
     _made, resident, descriptors, threads = zip(*run.samples[len(run.samples) // 2 :], strict=True)
-    assert resident[-1] - resident[0] < _GROWTH
+    assert resident[-1] - resident[0] < _GROWTH + _A_REFERENCE * (root / "refs.bib").read_text().count("@") / 2
     assert min(descriptors[-3:]) <= descriptors[0] + 2 and min(threads[-3:]) <= threads[0] + 8

@@ -185,14 +185,17 @@ async def test_storage_is_bounded_and_an_unchanged_buffer_is_stored_once(root):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only on Linux are children counted")
 async def test_children_count_towards_the_memory_limit_but_shared_pages_only_once(root):
-    hog = "import time; a = b'x' * 60_000_000; time.sleep(600)"
+    hog = "import os, time\nwhile not os.path.exists('go'): time.sleep(0.01)\na = b'x' * 60_000_000; time.sleep(600)"
+    (go := root / "go").touch()
     start = f"hogs = [subprocess.Popen([sys.executable, '-c', {hog!r}]) for _ in range(2)]"
     async with workbench(root, max_memory=130_000_000) as bench:
         await value(bench, "import multiprocessing, subprocess, sys, time\nbig = b'x' * 60_000_000")
         await saved(bench)
         await value(bench, "with multiprocessing.Pool(3) as pool: pool.map(time.sleep, [0.3] * 3)\ndel pool")
         assert (await run(bench, f"{start}\nhogs[0].wait()"))["error"]["type"] == "MemoryLimit"
+        go.unlink()
         await value(bench, f"{start}\ndel hogs")
+        go.touch()
         await next_event(bench.events, KernelStatus, lambda: not bench.kernel.life.is_alive)
         after = await run(bench, "len(big)")
         assert after["value"] == "60000000" and "kernel.max_memory" in said(after)
