@@ -20,7 +20,7 @@ MIGRATIONS = (
         "CREATE TABLE state (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
         "CREATE TABLE messages (number INTEGER PRIMARY KEY, time REAL NOT NULL, message TEXT NOT NULL)",
         """CREATE TABLE calls (number INTEGER PRIMARY KEY, time REAL NOT NULL, caller TEXT NOT NULL,
-            tool TEXT NOT NULL, arguments TEXT NOT NULL, error TEXT, result TEXT NOT NULL)""",
+            tool TEXT NOT NULL, arguments TEXT NOT NULL, error TEXT, result BLOB NOT NULL)""",
         """CREATE TABLE cells (number INTEGER PRIMARY KEY, time REAL NOT NULL, caller TEXT NOT NULL,
             source TEXT NOT NULL, outcome TEXT)""",
         """CREATE TABLE checkpoints (number INTEGER PRIMARY KEY AUTOINCREMENT, time REAL NOT NULL, name TEXT UNIQUE,
@@ -109,11 +109,11 @@ class Session:
         """Returns the call's number, by which `call_result` finds its text."""
         values = (json.dumps(caller), json.dumps(tool), json.dumps(arguments, default=repr))
         statement = "INSERT INTO calls VALUES (NULL, ?, ?, ?, ?, ?, ?) RETURNING number"
-        return int(self.database.value(statement, time.time(), *values, error, json.dumps(result)))
+        return int(self.database.value(statement, time.time(), *values, error, result.encode(errors="surrogatepass")))
 
     def call_result(self, number: int) -> str | None:
         stored = self.database.value("SELECT result FROM calls WHERE number = ?", number)
-        return None if stored is None else str(json.loads(stored))
+        return None if stored is None else str(stored, errors="surrogatepass")
 
     def close(self) -> None:
         if self.stored:
