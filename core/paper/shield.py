@@ -49,6 +49,8 @@ def shield(text: str, *, latex: bool = False) -> Shielded:
     parts: dict[str, str] = {}
     pieces, at = [], 0
     for start, end, kind in sorted(spans, key=lambda span: (span[0], -span[1])):
+        if start > at and text[start - 1] + text[end : end + 1] == "()":
+            start, end = start - 1, end + 1  # A small model takes "([CITE1])" for an aside, and drops it.
         if parts and start >= at and text[at:start] in ("", " ", "\n"):
             # Neighbours share a placeholder: of two in a row, a small model drops one.
             parts[next(reversed(parts))] += text[at:end]

@@ -77,6 +77,7 @@ async def test_a_short_block_may_shrink_but_not_lose_a_sentence(served, server, 
             "Fig. [REF1] shows \"thin\" and 'thick' ice of 5 mm, well-known-or not.",
             "Fig.~\\ref{a} shows ``thin'' and `thick' ice of 5~mm, well-known---or not.",
         ),
+        ("a.md", "It were hot ($n = 4$) then.", "It was hot [MATH1] then.", "It was hot ($n = 4$) then."),
         ("a.md", 'Plain "marks" is 4-6.', "Plain “marks” are 4–6.", "Plain “marks” are 4–6."),
     ],
 )
