@@ -95,6 +95,13 @@ class Document:
         return label_numbers((b.text for b in self.blocks if b.kind != "comment" and b.id not in inlined), self.macros)
 
     @cached_property
+    def float_numbers(self) -> dict[str, int]:
+        """Markdown's counterpart of `label_numbers`."""
+        from inkstand.core.paper.float_labels import float_numbers
+
+        return float_numbers(self.blocks, in_chapters=len(self.parts) > 1)
+
+    @cached_property
     def is_chinese(self) -> bool:
         from inkstand.core.paper.added_words import is_chinese
 
@@ -121,7 +128,8 @@ class Document:
         """All that the look of a block takes from the others."""
         if self.is_latex:
             return self.macros, frozenset(self.label_numbers.items()), self.is_chinese
-        return any(block.kind == "definition" for block in self.blocks) and frozenset(self.destinations.items())
+        defined = any(block.kind == "definition" for block in self.blocks) and frozenset(self.destinations.items())
+        return defined, frozenset(self.float_numbers.items())
 
     def prose(self, kind: str, text: str) -> str:
         """A block's text as Markdown, which is what is typeset, scanned and exported. Comments are left out."""

@@ -1,4 +1,4 @@
-"""A block as a reader meets it: with authors and years for citation keys, and numbers for LaTeX's labels."""
+"""A block as a reader meets it: with authors and years for citation keys, and numbers for labels."""
 
 import re
 from typing import TYPE_CHECKING
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _KEY = re.compile(rf"(?P<quiet>-?){KEY}")
 _CAPTION = re.compile(r"(?:(?<=^!\[)(?!\])|(?<=\|\n\n)(?!\||!\[)).+", re.MULTILINE)
+_FLOAT = re.compile("[@#](?:fig|tbl)[-:]")
 _ROWS = r"\{(?:(?:fl)?align(?:at)?|gather|eqnarray|subequations)\*?\}"
 _IN_FORMULA = re.compile(
     rf"(?P<end>\\\\|\\end{_ROWS}|\n\$\$\Z)|\\begin{_ROWS}|(?P<open>\\begin\b|\{{)|(?P<close>\\end\b|\}})|\\."
@@ -40,6 +41,10 @@ def readable(document: Document, kind: str, text: str, library: "Library | None"
             prose = prose.replace("# Abstract", added("# Abstract", document.is_chinese), 1)
         prose = _with_caption_numbers(prose, text, document) if kind in ("figure", "table") else prose
         prose = _with_numbers(prose, document) if "ref{" in prose or "\\label{" in prose else prose
+    if not document.is_latex and kind != "code" and _FLOAT.search(prose) and document.float_numbers:
+        from inkstand.core.paper.float_labels import with_float_numbers
+
+        prose = with_float_numbers(prose, document.float_numbers, document.is_chinese)
     return prose if kind == "front_matter" else with_labels(prose, library)
 
 
