@@ -30,6 +30,8 @@ class Numbered(NamedTuple):
 
 Numbering = dict[str | tuple[str, int], Numbered]
 """By label. Since a caption need have none, also by its block's text and its place among the captions there."""
+HEADING = -1
+"""The place under which a block's heading is."""
 
 
 def label_numbers(texts: Iterable[str], macros: Macros) -> Numbering:
@@ -37,13 +39,14 @@ def label_numbers(texts: Iterable[str], macros: Macros) -> Numbering:
     for text in (text for text in texts if "\\" in text):
         for command in _commands(text, macros):
             counting.take(*command)
-        for at, numbered in enumerate(counting.captions):
+        for at, numbered in [*enumerate(counting.captions), *((HEADING, each) for each in counting.headings)]:
             if numbered and (text, at) not in seen:
                 counting.labels[text, at] = numbered
             else:
                 counting.labels.pop((text, at), None)
             seen.add((text, at))
         counting.captions.clear()
+        counting.headings.clear()
     return counting.labels
 
 
@@ -83,6 +86,7 @@ class _Counting:
     def __init__(self, macros: Macros) -> None:
         self.labels: Numbering = {}
         self.captions: list[Numbered | None] = []
+        self.headings: list[Numbered | None] = []
         self._macros = macros
         self._counts: Counter[str] = Counter()
         self._within = {"subsection": "section", "subsubsection": "subsection"}
@@ -113,6 +117,7 @@ class _Counting:
                 self._within = dict.fromkeys(("section", "figure", "table", "equation"), "chapter") | self._within
                 self._doubted.add("subsubsection")
             scope.current = self._step(name)
+            self.headings.append(scope.current)
         elif name == "captionof":
             scope.current = self._step(first)
             self.captions.append(scope.current)

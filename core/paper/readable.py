@@ -39,6 +39,8 @@ def readable(document: Document, kind: str, text: str, library: "Library | None"
     elif document.is_latex:
         if kind == "heading" and "\\begin{abstract}" in text:
             prose = prose.replace("# Abstract", added("# Abstract", document.is_chinese), 1)
+        elif kind == "heading":
+            prose = _with_heading_number(prose, text, document)
         prose = _with_caption_numbers(prose, text, document) if kind in ("figure", "table") else prose
         prose = _with_numbers(prose, document) if "ref{" in prose or "\\label{" in prose else prose
     if not document.is_latex and kind != "code" and _FLOAT.search(prose) and document.float_numbers:
@@ -66,6 +68,13 @@ def with_labels(prose: str, library: "Library | None") -> str:
         return f"<cite>{_labelled(citation, library)}</cite>" if known else citation
 
     return replace_spans(prose, EVERY_KIND, lambda span: cited(span.text) if span.kind == "citation" else span.text)
+
+
+def _with_heading_number(prose: str, text: str, document: Document) -> str:
+    from inkstand.core.paper.numbering import HEADING
+
+    numbered = document.label_numbers.get((text, HEADING))
+    return prose.replace("# ", f"# {numbered.number} ", 1) if numbered else prose
 
 
 def _with_caption_numbers(prose: str, text: str, document: Document) -> str:

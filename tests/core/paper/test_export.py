@@ -219,10 +219,13 @@ def test_each_caption_of_a_float_has_its_own_number_and_content(bench, root):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("我们在十二个样地中记录了夜间温度。", "摘要 {0} A 证明 {0} 第 1 节, 图 1, (张三等 2020) [a] 图 1. x 参考文献"),
+        (
+            "我们在十二个样地中记录了夜间温度。",
+            "摘要 {0} 1 A 证明 {0} 第 1 节, 图 1, (张三等 2020) [a] 图 1. x 参考文献",
+        ),
         (
             "We saw 十二 of them.",
-            "Abstract {0} A Proof. {0} Section 1, Figure 1, (张三等 2020) [a] Figure 1. x References",
+            "Abstract {0} 1 A Proof. {0} Section 1, Figure 1, (张三等 2020) [a] Figure 1. x References",
         ),
     ],
 )
