@@ -6,13 +6,14 @@ from textual.app import App, ComposeResult
 
 from inkstand.core.base.caller import Caller
 from inkstand.core.base.i18n import _
+from inkstand.core.base.text import with_lf
 from inkstand.core.tools.approval import Answer, Request
 from inkstand.screens.dialogs import Choice, Prompt
 from inkstand.screens.jobs import ask
 from inkstand.widgets.diff_lines import diff_lines
 from inkstand.widgets.keys import key
 from inkstand.widgets.line_view import LineView
-from inkstand.widgets.lines import Line
+from inkstand.widgets.lines import Line, wrap
 
 
 class _Changes(LineView, can_focus=False):
@@ -31,7 +32,16 @@ class _Changes(LineView, can_focus=False):
         return "\n".join(self._changes[index])
 
     def draw(self, index: int, width: int) -> list[Line]:
-        return [*diff_lines(*self._changes[index], width, self.inks), []]
+        # Line by line, since it may be code.
+        old, new = self._changes[index]
+        return [
+            *(
+                diff_lines(old, new, width, self.inks, prose=False)
+                if old
+                else wrap([(with_lf(new), self.inks.text)], width)
+            ),
+            [],
+        ]
 
 
 class ApprovalDialog(Choice[str]):
@@ -41,16 +51,20 @@ class ApprovalDialog(Choice[str]):
     BINDINGS = [
         key("approval.later", "step(1)", _("Down"), _("Move down")),
         key("approval.earlier", "step(-1)", _("Up"), _("Move up")),
-        key("approval.allow", "allow", _("Allow once"), _("Allow this once"), show=True),
+        key("approval.allow", "allow", _("Allow"), _("Allow this request"), show=True),
         key("approval.scroll_down", "page(1)", _("Scroll"), _("Scroll down"), show=True, priority=True),
         key("approval.scroll_up", "page(-1)", _("Scroll up"), _("Scroll up"), priority=True),
     ]
 
     def __init__(self, caller: Caller, request: Request) -> None:
-        choices = [(_("Deny, with a reason…"), "deny"), (_("Allow once"), "once")]
+        choices = [
+            (_("Not now") if caller.is_person else _("Deny, with a reason…"), "deny"),
+            (_("Allow") if request.is_lasting else _("Allow once"), "once"),
+        ]
         if request.session_key:
             choices.append((_("Allow for this session"), "session"))
         question = _("{caller} asks to {action}.", caller=caller.name, action=request.action)
+        question = _("First, {action}?", action=request.action) if caller.is_person else question
         super().__init__(_("Your decision"), f"{question}\n{request.detail}".strip(), choices)
         self._options.can_focus = False
         self._changes = _Changes(request.changes)
@@ -80,5 +94,6 @@ async def ask_approval(app: App[Any], caller: Caller, request: Request) -> Answe
         return Answer("once")
     if choice == "session":
         return Answer("session")
-    reason = await ask(app, Prompt(_("Why not?"), _("The model is told. You can leave it empty."))) if choice else None
-    return Answer("deny", reason or "")
+    if not choice or caller.is_person:
+        return Answer("deny")
+    return Answer("deny", await ask(app, Prompt(_("Why not?"), _("The model is told. You can leave it empty."))) or "")

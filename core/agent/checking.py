@@ -66,7 +66,7 @@ class Checker:
     async def verify(self, review: Review, caller: Caller, *, drafts: bool = True) -> list[Check]:
         """Run the setup, the links and then any drafts, so that no draft can sway a link."""
         review.manuscript.sync()
-        await self._require_trust(review, _UNCONFIRMED if caller.is_person else caller)
+        await self._require_trust(review, caller)
         numbers = review.numbers
         setup, checks = numbers.file.read().setup, [c for c in numbers.checks() if drafts or not c.is_draft]
         expressions = list(dict.fromkeys(check.link.expression for check in checks))
@@ -134,6 +134,7 @@ class Checker:
                     "It changed while a cell could write it. Read it, then run: inkstand paper trust {name}",
                     name=shlex.quote(review.manuscript.name),
                 ),
+                is_lasting=True,
             )
             await self._approvals.require(caller, request)
             file.trust(text)

@@ -22,6 +22,8 @@ class Request:
     """Requests that share a key can be allowed for the session. Without one, each is asked."""
     by_hand: str = ""
     """How the person can do it without an interface."""
+    is_lasting: bool = False
+    """Whether allowing it once settles it for good."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,8 @@ class Approvals:
         finally:
             self._open.remove((caller, request))
             self._events.publish(ApprovalsChanged())
+        if answer.choice == "deny" and caller.is_person:
+            raise InkstandError("denied", _("You chose not to {action}. Nothing changed.", action=request.action))
         if answer.choice == "deny":
             message = _("The person declined to {action}. Nothing changed.", action=request.action)
             reason = _("Their reason: {reason}", reason=answer.reason) if answer.reason else _("Do not ask again.")

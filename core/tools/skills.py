@@ -105,6 +105,7 @@ class Skills:
             _("use this workspace's skills from now on"),
             one_line(", ".join(skill.name for skill in waiting), 400),
             by_hand=_("They can allow it with: inkstand config allow-skills"),
+            is_lasting=True,
         )
 
     async def _read(self, call: Call, arguments: SkillRead) -> Result:

@@ -9,6 +9,7 @@ from inkstand.core.base.caller import PERSON
 from inkstand.core.tools.approval import Answer
 from support.kernels import call, needs_sandbox, value, workbench
 from support.papers import inkstand, open_files, propose, refused, swap
+from support.screen import running, text_on, until
 
 pytestmark = needs_sandbox
 TEXT = "We saw 7 cells.\n"
@@ -87,3 +88,17 @@ asyncio.run(main())"""
         assert expressions(review) == ["7"]
         (root / "p.checks.toml").write_text(CHECKS.replace('n = "7"', 'n = "14 / 2"'))
         assert expressions(review) == ["14 / 2"]
+
+
+async def test_the_question_shows_the_file_line_by_line(root):
+    async with workbench(root, access="workspace-write") as bench:
+        review = open_files(bench, {"p.md": TEXT}, "p.md")
+        await bench.kernel.start()
+        (root / "p.checks.toml").write_text(f"setup = '''\n# none\nm = 1\n'''\n{CHECKS[CHECKS.index('[[') :]}")
+        async with running(bench, "p.md") as pilot:
+            await pilot.press("V")
+            await until(pilot, "First, trust p.checks.toml?")
+            assert "m = 1" in [line.strip(" │") for line in text_on(pilot).split("\n")]
+            await pilot.press("enter")
+            await until(pilot, "You chose not to trust")
+        assert review.numbers.file.untrusted_text()
