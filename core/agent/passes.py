@@ -56,7 +56,14 @@ class PassState:
 
     @property
     def why_skipped(self) -> list[str]:
-        return [_("{id} was skipped: {why}.", id=block_id, why=clause(why)) for block_id, why in self.skips.items()]
+        """A sentence for each reason."""
+        blocks = {why: [key for key in self.skips if self.skips[key] == why] for why in set(self.skips.values())}
+        return [
+            ngettext(
+                "{ids} was skipped: {why}.", "{ids} were skipped: {why}.", len(ids), ids=", ".join(ids), why=clause(why)
+            )
+            for why, ids in sorted(blocks.items(), key=lambda pair: (-len(pair[1]), pair[0]))
+        ]
 
     @property
     def summary(self) -> str:

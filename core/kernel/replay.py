@@ -81,22 +81,22 @@ class Replay:
     def caveats(self) -> list[str]:
         said = {
             _(
-                "Cells left out because they call tools or the model, or need Inkstand's kernel: {cells}. "
-                "Without them, the file may fail or give other values.",
+                "Left out for calling tools or the model, or needing Inkstand's kernel: cell {cells}. "
+                "So the file may fail or give other values.",
                 cells=ranges(self._left_out),
             ): self._left_out,
             _(
-                "Cells whose last statement was stopped, or cannot safely fail again: {cells}. "
-                "It is left out, so values that it had already changed will differ.",
+                "Left out because it was stopped, or failed and might not fail again: the last statement run in "
+                "cell {cells}. Any value that it had already changed will differ.",
                 cells=ranges(self._stopped),
             ): self._stopped,
             _(
-                "Cells undone by going back, or lost in a crash: {cells}. What was undone is left out, "
-                "so the files that it wrote and the random numbers that it drew are not repeated.",
+                "Left out as undone by going back, or lost in a crash: code of cell {cells}. "
+                "The files that it wrote and the random numbers that it drew are not repeated.",
                 cells=ranges(self._undone),
             ): self._undone,
             _(
-                "Cells whose asyncio.run will fail in the file: {cells}. Use await in its place.",
+                "In the file, asyncio.run will fail in cell {cells}. Use await in its place.",
                 cells=ranges(self._nested_loop),
             ): self._nested_loop,
         }

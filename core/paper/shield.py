@@ -26,7 +26,9 @@ class Shielded:
         """A placeholder can come back and still be spoiled, by backticks around it or a letter glued to a key."""
         original = _PLACEHOLDER.sub(lambda match: self.parts[match[0]], self.text)
         if _inventory(restored, self.latex) != _inventory(original, self.latex):
-            raise Damaged(_("add no citation, link, code or formula, and leave the placeholders as they are"))
+            raise Damaged(
+                _("add no citation, link, code, formula or comment mark, and leave the placeholders as they are")
+            )
 
     def restore(self, reply: str) -> str:
         def canonical(match: re.Match[str]) -> str:

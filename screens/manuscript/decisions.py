@@ -1,7 +1,7 @@
 """What the review keys do. Each finds its subject on screen and hands it to the core."""
 
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.i18n import _, clause, ngettext
@@ -163,7 +163,8 @@ class Decisions(TabWithViews):
                     review, *asked, lambda state: report(_("pass: {progress}", progress=state.progress))
                 )
             over = _("The pass is over: {summary}", summary=state.summary)
-            self.notify("\n".join([over, *state.why_skipped[:_MOST_SKIPS_TOLD]]), timeout=30)
+            severity: Literal["warning", "information"] = "warning" if state.skips else "information"
+            self.notify("\n".join([over, *state.why_skipped[:_MOST_SKIPS_TOLD]]), severity=severity, timeout=12)
 
     def action_export(self, text: str = "") -> None:
         from inkstand.screens.manuscript.exporting import ask_and_export

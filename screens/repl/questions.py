@@ -103,7 +103,7 @@ async def export(app: App[Any], bench: Workbench, typed: str, cell: Cell | None)
     if name := typed or await ask(app, prompt):
         caveats = bench.export_cells(bench.kernel.cells, bench.workspace.directory / home_expanded(Path(name)))
         said = "\n".join([_("Exported to {name}.", name=name), *caveats])
-        app.notify(said, severity="warning" if caveats else "information", timeout=30 if caveats else None)
+        app.notify(said, severity="warning" if caveats else "information", timeout=12 if caveats else None)
 
 
 async def _between_cells(tab: Tab, progress: str, work: Callable[[], Awaitable[T]]) -> T:

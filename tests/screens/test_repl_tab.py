@@ -26,7 +26,7 @@ async def test_writing_completing_editing_and_interrupting(root):
         await pilot.press("ctrl+c")
         assert (await task)["error"]["type"] == "Cancelled"
         await pilot.press("escape", "i", *"/export-cells a.py", "enter")
-        await until(pilot, "Cells whose last statement was stopped")
+        await until(pilot, "Left out because it was stopped")
 
 
 async def test_a_model_writes_and_mends_a_cell_without_tools_and_only_the_person_runs_it(root, server):

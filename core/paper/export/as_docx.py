@@ -17,7 +17,7 @@ from docx.shared import Inches, Pt
 
 from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.i18n import _
-from inkstand.core.base.text import visible
+from inkstand.core.base.text import one_line, visible
 from inkstand.core.paper.added_words import added
 from inkstand.core.paper.export.exporter import Job
 from inkstand.core.paper.export.layout import Change, Item, Tracked, formula_of, lay_out
@@ -43,8 +43,20 @@ def render(job: Job) -> bytes:
     writer = _Writer(job)
     for item in lay_out(job):
         writer.add(item)
+    if writer.missing:
+        job.remark(
+            _(
+                "Figures that are not in the workspace stayed as their paths: {paths}",
+                paths=one_line(", ".join(writer.missing), 300),
+            )
+        )
     if writer.unknown:
-        job.remark(_("These LaTeX commands stayed as source: {names}", names=" ".join(sorted(writer.unknown))))
+        job.remark(
+            _(
+                "These LaTeX commands stayed as source, some only because a formula around them did: {names}",
+                names=" ".join(sorted(writer.unknown)),
+            )
+        )
     output = io.BytesIO()
     writer.document.save(output)
     return output.getvalue()
@@ -58,6 +70,7 @@ class _Writer:
         code.name, code.size = "Courier New", Pt(9)
         self._style_id = cache(self.document.styles.get_style_id)  # Each look-up reads every style.
         self.unknown: set[str] = set()
+        self.missing: dict[str, None] = {}
         self._job = job
         self._counters: dict[str, int] = {}
         self._ids = count(1000)
@@ -160,9 +173,10 @@ class _Writer:
 
     def _picture(self, run: Any, path: str) -> bool:
         file = self._job.review.figures.file_for(path, self._job.after)
+        if file is None:
+            self.missing[path.strip()] = None
+            return False
         try:
-            if file is None:
-                raise InkstandError("not_found", _("it is not in the workspace"))
             data, (width, height) = as_png(file, _FIGURE_PIXELS)
         except InkstandError as error:
             self._job.remark(

@@ -93,7 +93,7 @@ async def test_going_back_is_remembered_after_the_session_has_closed(root):
     async with workbench(root) as bench:
         with opened(bench.workspace, "s") as session:
             last, caveats = exported(bench, root / "a.py", CellLog(session))
-    assert last == "499" and "lost in a crash: 3." in caveats
+    assert last == "499" and "lost in a crash: code of cell 3." in caveats
 
 
 async def test_a_checkpoint_from_the_middle_of_a_cell_that_took_inkstand_down_keeps_its_past(root, tmp_path):
@@ -120,8 +120,8 @@ async def test_what_cannot_be_repeated_is_left_out_and_named(bench, root):
     await run(bench, "print(rlm_fit * n, context); n", context_path="t.txt")
     for name in ("a.py", "a.ipynb"):
         last, caveats = exported(bench, root / name)
-        assert last == "42 text" and "kernel: 2–3." in caveats and "fail again: 4–5." in caveats
-        assert "kernel: 2–3." in (root / name).read_text()
+        assert last == "42 text" and "kernel: cell 2–3." in caveats and "run in cell 4–5." in caveats
+        assert "kernel: cell 2–3." in (root / name).read_text()
     cells = json.loads((root / "a.ipynb").read_text())["cells"]
     kinds = [[output["output_type"] for output in cell["outputs"]] for cell in cells]
     assert kinds[-3:] == [["stream", "error"], ["error"], ["stream", "execute_result"]]

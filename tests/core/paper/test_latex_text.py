@@ -109,7 +109,7 @@ def test_an_unknown_command_stays_as_source_and_is_named(bench, root):
     text, remarks = in_word(open_paper(bench, source, "a.tex"), root)
     assert text.strip() == unknown + r" ~~5~~ $\weird\alpha$"
     assert r"Notes such as \todo were left out." in remarks
-    assert remarks[-1] == r"These LaTeX commands stayed as source: \bare \ce \foo \gls \num \odd \si \weird"
+    assert remarks[-1].endswith(r": \bare \ce \foo \gls \num \odd \si \weird")
 
 
 @needs("pandoc")
