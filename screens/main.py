@@ -114,11 +114,17 @@ class MainScreen(Screen[None], Guarded):
         """Run a slash command. One that belongs to a tab shows that tab first."""
         for entry, command in self.slash_commands():
             if command.name == name:
+                came_from, focused = self._tab_bar.current, self.focused
                 if entry and entry.tab is not self.tab:
                     await self.action_tab(entry.key)
                 action = f"{command.action}({text!r})" if command.takes_text else command.action
-                if not await self.app.run_action(action, entry.tab if entry else self):
-                    self.notify(_("/{name} cannot be used just now.", name=name), severity="warning")
+                try:
+                    if not await self.app.run_action(action, entry.tab if entry else self):
+                        self.notify(_("/{name} cannot be used just now.", name=name), severity="warning")
+                finally:
+                    if came_from and text.partition(" ")[0] in command.in_passing:
+                        await self.action_tab(came_from.key)
+                        self.set_focus(focused)
                 return
         self.notify(_("There is no command /{name}. /help lists them.", name=name), severity="error")
         self.post_message(Attach(f"/{name} {text}".strip()))

@@ -26,6 +26,8 @@ class Command(NamedTuple):
     description: str
     takes_text: bool = False
     """Whether the rest of the line is passed to the action."""
+    in_passing: tuple[str, ...] = ()
+    """First words after which there is nothing to look at, so the person stays where they were typing."""
 
 
 class KeyGroup(NamedTuple):

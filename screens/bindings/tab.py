@@ -62,7 +62,15 @@ class BindingsTab(Tab):
         key("bindings.delete", "delete", _("Delete"), _("Delete the binding")),
         key("bindings.back", "back", _("Back"), _("Close the console"), show=True),
     ]
-    COMMANDS = [Command("binding", "binding", _("new REQUIREMENT, edit NAME REQUIREMENT, use NAME or skip NAME"), True)]
+    COMMANDS = [
+        Command(
+            "binding",
+            "binding",
+            _("new REQUIREMENT, edit NAME REQUIREMENT, use NAME or skip NAME"),
+            True,
+            ("use", "skip"),
+        )
+    ]
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
@@ -151,6 +159,8 @@ class BindingsTab(Tab):
             case [("use" | "skip") as verb, name]:
                 self.bench.bindings.use(name, verb == "use")
                 self._load(name)
+                told = _("This session uses {name}.") if verb == "use" else _("This session skips {name}.")
+                self.say(told.format(name=name))
             case _other:
                 raise InkstandError("invalid_argument", _("After /binding: {ways}.", ways=self.COMMANDS[0].description))
 

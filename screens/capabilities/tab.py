@@ -103,7 +103,15 @@ class CapabilitiesTab(TabWithViews):
         key("capabilities.pause", "pause", _("Pause"), _("Pause or resume all rules, for this session"), show=True),
         key("capabilities.back", "unfilter", _("All rows"), _("Clear the filter")),
     ]
-    COMMANDS = [Command("capabilities", "command", _("Show capabilities; or refresh, pause, resume"), takes_text=True)]
+    COMMANDS = [
+        Command(
+            "capabilities",
+            "command",
+            _("Show capabilities; or refresh, pause, resume"),
+            True,
+            ("refresh", "pause", "resume"),
+        )
+    ]
 
     def __init__(self, bench: Workbench) -> None:
         """Help builds every tab to learn its keys, so the core is left alone until this one is shown."""
@@ -179,6 +187,7 @@ class CapabilitiesTab(TabWithViews):
             self.action_refresh()
         elif text in ("pause", "resume"):
             self.bench.capabilities.policy.pause(text == "pause")
+            self.say(_("The rules are paused.") if text == "pause" else _("The rules hold again."))
         elif text:
             self.notify(_("/capabilities takes refresh, pause or resume."), severity="error")
 

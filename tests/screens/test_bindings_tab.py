@@ -3,11 +3,13 @@ import json
 import pytest
 
 from inkstand.core.base.folders import bindings_folder
+from inkstand.core.bindings.records import Binding
 from inkstand.core.workbench import Workbench
 from support.bindings import DRAFT, SOURCE, text_tools
 from support.kernels import needs_sandbox, value
 from support.model_server import says
-from support.screen import picture_matches, running, until
+from support.papers import open_paper
+from support.screen import burst, picture_matches, running, until, words_on
 
 
 @needs_sandbox
@@ -49,3 +51,14 @@ def test_a_draft_under_review(root, snap_compare, size, theme):
     source = SOURCE.replace("calls.append(s)", "open('log.txt', 'a').write(s)")
     bench.bindings.submit(text_tools(source=source, notes="Use it before counting words."), "model")
     assert picture_matches(snap_compare, bench, size, "3")
+
+
+async def test_use_and_skip_leave_the_person_in_the_composer(bench):
+    bench.bindings.save(Binding(name="units", source="INCH = 2.54\n", enabled=True))
+    open_paper(bench)
+    async with running(bench, "paper.md") as pilot:
+        burst(pilot, "i", *"/binding skip units", "enter", *"xyz")
+        await until(pilot, "This session skips units.")
+        await until(pilot, lambda: getattr(pilot.app.focused, "text", "") == "xyz")
+        assert "Reader" in words_on(pilot)
+    assert bench.bindings.get("units").enabled
