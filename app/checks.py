@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.i18n import _, ngettext, word
 from inkstand.core.base.text import one_line
-from inkstand.core.kernel.plan import ACCESS
+from inkstand.core.kernel.plan import may_write
 from inkstand.core.kernel.sandbox import find_backend
 from inkstand.core.model.choice import remote_host
 from inkstand.core.workbench import Workbench
@@ -120,7 +120,14 @@ async def _sandbox(bench: Workbench) -> Findings:
     if backend is None:
         yield "fault" if settings.sandbox == "require" else "note", why
     else:
-        yield "ok", _("{name} confines. Cells may write {what}.", name=backend.program, what=ACCESS[settings.access])
+        yield (
+            "ok",
+            _(
+                "{name} confines. Cells may write {what}.",
+                name=backend.program,
+                what=may_write(settings.access, settings.writable),
+            ),
+        )
 
 
 async def _servers(bench: Workbench) -> Findings:

@@ -9,9 +9,10 @@ _TELLING = re.compile(
     r"|\[[^\[\]\n]{0,80}@[^\[\]\n]{1,200}\]"
     r"|(?<![\w@/])-?@[\w{](?:[\w:./{}-]*[\w}])?"
     r"|(?<![\w/-])\w*--\w(?:[\w=-]*\w)?"
+    r"|\b__[a-z]+__(?:\.py)?\b"
     r"|(?<![\w*])[\w.]*\d(?:\*{1,2}\d[\d.]*(?<!\.))+"
 )
-"""A link's target, citations, decorators and attachments, options and page ranges, and products."""
+"""A link's target, citations, decorators, attachments, options, page ranges, Python's special names and products."""
 
 
 def as_written(markdown: str) -> str:

@@ -167,7 +167,9 @@ class Lifecycle:
 
     async def _spawn(self, caller: Caller) -> Process:
         self.plan, command, environment = await self.launcher.prepare(caller)
-        self.status = KernelStatus("stopped", self.plan.interpreter.label, self.plan.access, self.plan.network)
+        self.status = KernelStatus(
+            "stopped", self.plan.interpreter.label, self.plan.access, self.plan.network, len(self.plan.writable)
+        )
         self.show("starting")
         self._process = process = Process(self._workspace, _default_memory())
         said = Capture(1000)

@@ -1,5 +1,6 @@
 """How a kernel's process is to be started."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +15,12 @@ ACCESS = {
     "full": _("anything of yours"),
 }
 """What a cell may write at each level."""
+
+
+def may_write(access: str, writable: Sequence[Path]) -> str:
+    if not writable:
+        return ACCESS[access]
+    return _("{what}, and by kernel.writable {folders}", what=ACCESS[access], folders=", ".join(map(str, writable)))
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from inkstand.core.base.i18n import _
+from inkstand.core.base.i18n import _, ngettext
 
 Activity = Literal["stopped", "starting", "restoring", "idle", "busy"]
 
@@ -15,9 +15,12 @@ class KernelStatus:
     access: str | None = None
     """What the sandbox of the latest process allows, or None if it has none."""
     network: bool = False
+    folders: int = 0
+    """How many `kernel.writable` adds."""
 
     @property
     def confinement(self) -> str:
         if self.access is None:
             return _("⚠ no sandbox")
-        return _("sandbox: {access}", access=self.access) + (_(" + network") if self.network else "")
+        more = ngettext(" + {count} folder", " + {count} folders", self.folders) if self.folders else ""
+        return _("sandbox: {access}", access=self.access) + more + (_(" + network") if self.network else "")

@@ -13,7 +13,7 @@ from inkstand.core.kernel.cells import Cell
 from inkstand.core.kernel.checkpoints import Checkpoint
 from inkstand.core.kernel.explain import is_refused_write
 from inkstand.core.kernel.export import save_figures
-from inkstand.core.kernel.plan import ACCESS
+from inkstand.core.kernel.plan import ACCESS, may_write
 from inkstand.core.workbench import Workbench
 from inkstand.screens.dialogs import Choice, Prompt, confirmation
 from inkstand.screens.jobs import ask
@@ -32,7 +32,10 @@ async def choose_access(app: App[Any], bench: Workbench, cell: Cell | None) -> N
     if failure and is_refused_write(failure) and failure.path:
         folder = Path(failure.path).parent
         choices.append((_("Always let cells write in {folder}", folder=folder), folder))
-    text = _("Now: {what}. A cell's own writes cannot be undone. The state is kept.", what=ACCESS[launcher.plan.access])
+    text = _(
+        "Now: {what}. A cell's own writes cannot be undone. The state is kept.",
+        what=may_write(launcher.plan.access, launcher.plan.writable),
+    )
     choice = await ask(app, Choice(_("What may cells write?"), text, choices, current=launcher.plan.access))
     if isinstance(choice, Path):
         launcher.add_writable(choice)

@@ -125,7 +125,7 @@ async def test_sessions_are_listed_exported_moved_and_deleted(root, tmp_path):
     assert console(root, "x = 21\ndir(tools)\nprint('\\x1b[2J')").stdout == "␛[2J\n"
     assert [each["name"] for each in json.loads(inkstand(root, "sessions", "--json").stdout)["sessions"]] == ["s"]
     done = inkstand(root, "sessions", "export", "s", "s.py")
-    assert done.returncode == 0 and "need Inkstand's kernel: 1." in done.stderr
+    assert done.returncode == 0 and "Inkstand's kernel: cell 1." in done.stderr
     assert "x = 21" in (root / "s.py").read_text()
     assert "exists already" in inkstand(root, "sessions", "export", "s", "s.py").stderr
     folder = sessions_folder(Workspace(root)) / "s"

@@ -79,6 +79,7 @@ async def test_one_key_widens_the_access_after_a_refused_write(root):
         await until(pilot, "Restored 1 name")
         assert await value(bench, "open('data/new', 'w').write(text)") == "4"
         assert str(root / "data") in bench.config.user_file.read_text()
+        await until(pilot, "sandbox: outputs + 1 folder")
 
 
 @pytest.mark.parametrize(

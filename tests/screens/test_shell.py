@@ -23,7 +23,17 @@ async def test_a_conversation_streams_folds_and_resumes(root, server):
 
 
 async def test_typesetting_takes_nothing_out_of_a_reply(served, server):
-    kept = ["@dataclass", "@de.csv", "[@lee; @kim, p. 3]", "--force", "1--5", "2*3*4", "2**3**2", "a@b.org"]
+    kept = [
+        "@dataclass",
+        "@de.csv",
+        "[@lee; @kim, p. 3]",
+        "--force",
+        "1--5",
+        "2*3*4",
+        "2**3**2",
+        "__init__.py",
+        "a@b.org",
+    ]
     server.will(says(f"Use **{kept[0]}**, {', '.join(kept[1:])}.\n\n- See [it](https://a.example/b) and `@x`."))
     async with running(served) as pilot:
         await pilot.press("i", *"Hi", "enter")

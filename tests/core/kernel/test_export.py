@@ -126,7 +126,7 @@ async def test_what_cannot_be_repeated_is_left_out_and_named(bench, root):
     kinds = [[output["output_type"] for output in cell["outputs"]] for cell in cells]
     assert kinds[-3:] == [["stream", "error"], ["error"], ["stream", "execute_result"]]
     await run(bench, "import asyncio\nasyncio.run(asyncio.sleep(0))")
-    assert "asyncio.run will fail in the file: 7." in bench.export_cells(bench.kernel.cells, root / "b.ipynb")[-1]
+    assert "asyncio.run will fail in cell 7." in bench.export_cells(bench.kernel.cells, root / "b.ipynb")[-1]
 
 
 async def test_a_statement_that_no_longer_fails_says_so(bench, root):
