@@ -167,6 +167,16 @@ class History:
         chosen = f"AND origin IN ({', '.join('?' * len(origins))})" if origins else ""
         return self._revisions(f"AND number <= ? {chosen} ORDER BY number", self.head.number, *origins)
 
+    def last_undone(self, before: int, most: int) -> list[Revision]:
+        """The oldest first."""
+        return self._revisions("AND number < ? AND state = 'undone' ORDER BY number DESC LIMIT ?", before, most)[::-1]
+
+    def last_of_the_person(self, proposal: int | None = None) -> list[Revision]:
+        """Their latest write that stands, if there is one; with `proposal`, its acceptance."""
+        condition = """AND number <= ? AND state != 'undone' AND origin IN ('accept', 'edit', 'restore')
+            AND (?3 IS NULL OR proposal = ?3) ORDER BY number DESC LIMIT 1"""
+        return self._revisions(condition, self.head.number, proposal)
+
     def revision(self, revision_id: str) -> Revision:
         """By id, or by the name that the person gave it."""
         named = {name: key for key, name in self.items("name").items()}

@@ -21,17 +21,17 @@ _MOST_EARLIER = 20
 
 def to_undo(history: History, target: str | None, name: str) -> Proposal | Revision:
     """A rejection or a revision: the one that `target` names, or else the person's latest."""
-    standing = [r for r in history.revisions("accept", "edit", "restore", "outside") if r.state != "undone"]
     candidates: list[Decision | Proposal | Revision]
     if target is None:
         rejected = (each for each in history.proposals.decisions() if each.status == "rejected" and not each.withdrawn)
-        candidates = [*(r for r in standing if r.origin != "outside"), *rejected]
+        candidates = [*history.last_of_the_person(), *rejected]
     elif target.startswith("r"):
-        candidates = [history.revision(target)] if history.revision(target) in standing else []
+        named = history.revision(target)
+        stands = named.state != "undone" and named.origin in ("accept", "edit", "restore", "outside")
+        candidates = [named] if stands else []
     else:
         proposal = history.proposal(target)
-        accepted = (r for r in standing if r.proposal == proposal.number)
-        candidates = [proposal] if proposal.status == "rejected" else [*accepted]
+        candidates = [proposal] if proposal.status == "rejected" else [*history.last_of_the_person(proposal.number)]
     if not candidates:
         raise InkstandError("nothing_to_undo", _("There is nothing to undo for {what}.", what=target or name))
     latest = max(candidates, key=lambda candidate: (candidate.time, candidate.number))
@@ -45,8 +45,7 @@ def without(history: History, revision: Revision) -> Document:
     """
     before, after = history.document_at(revision.number - 1), history.document_at(revision.number)
     # These texts tell the order of blocks that have come back in the meantime.
-    undone = [each.number for each in history.revisions()[: revision.number] if each.state == "undone"]
-    earlier = [history.document_at(number - 1) for number in undone[-_MOST_EARLIER:]]
+    earlier = [history.document_at(each.number - 1) for each in history.last_undone(revision.number, _MOST_EARLIER)]
     parts = dict(history.document.parts)
     for name, was in before.parts.items():
         if was != (became := after.parts.get(name)):

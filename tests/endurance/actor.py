@@ -86,8 +86,8 @@ class Actor:
     def review(self):
         return self.bench.papers.review("paper.md")
 
-    def own(self, status):
-        mine = [each for each in self.review.proposals if each.status == status and each.reason[0] == self.letter]
+    def own(self):
+        mine = [each for each in self.review.pending if each.reason[0] == self.letter]
         return (mine[-1], mine[-1].reason.split()[0]) if mine else (None, "")
 
     def block(self):
@@ -102,9 +102,9 @@ class Actor:
             await self.call("paper_propose", **self.insertion(self.token))
 
     async def pending(self):
-        while not self.own("pending")[0]:
+        while not self.own()[0]:
             await self.propose()
-        return self.own("pending")
+        return self.own()
 
     async def revise(self):
         proposal, token = await self.pending()
@@ -115,6 +115,7 @@ class Actor:
         proposal, token = await self.pending()
         with changing({f"{token} status": "accepted", f"{token} in paper.md": 1}):
             await self.call("paper_decide", proposal_id=proposal.id, decision="accept")
+        return self.review.proposal(proposal.id), token
 
     async def reject(self):
         proposal, token = await self.pending()
@@ -122,9 +123,8 @@ class Actor:
             await self.call("paper_decide", proposal_id=proposal.id, decision="reject")
 
     async def undo_acceptance(self):
-        await self.accept()
-        proposal, token = self.own("accepted")
-        if proposal:
+        proposal, token = await self.accept()
+        if proposal.status == "accepted":
             with changing({f"{token} status": "pending", f"{token} in paper.md": None}):
                 self.review.undo(proposal.id)
 
