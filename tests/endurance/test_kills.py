@@ -11,6 +11,7 @@ from contextlib import suppress
 from functools import cache
 from itertools import count
 from pathlib import Path
+from statistics import median
 
 import pytest
 
@@ -193,5 +194,6 @@ async def test_kills_lose_nothing_that_was_acknowledged_and_leave_nothing_behind
     assert all(run.counts[action] for action in ACTIONS)
 
     _made, resident, descriptors, threads = zip(*run.samples[len(run.samples) // 2 :], strict=True)
-    assert resident[-1] - resident[0] < _GROWTH + _A_REFERENCE * (root / "refs.bib").read_text().count("@") / 2
+    growth = median(resident[-9:]) - median(resident[:9]) if len(resident) > 18 else resident[-1] - resident[0]
+    assert growth < _GROWTH + _A_REFERENCE * (root / "refs.bib").read_text().count("@") / 2
     assert min(descriptors[-3:]) <= descriptors[0] + 2 and min(threads[-3:]) <= threads[0] + 8
