@@ -19,6 +19,7 @@ from inkstand.widgets.lines import Line, wrap
 class _Changes(LineView, can_focus=False):
     CURSOR = False
     SPACED = False
+    DEFAULT_CSS = "_Changes { margin-bottom: 1; }"
 
     def __init__(self, changes: tuple[tuple[str, str], ...]) -> None:
         super().__init__()
