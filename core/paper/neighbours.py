@@ -61,7 +61,7 @@ class Neighbours:
                         yield "", Document(self._parts(name, real_path(root, name)))
 
     def _parts(self, name: str, path: Path) -> dict[str, Part]:
-        if why := out_of_reach(name, path, self._workspace.root):
+        if why := out_of_reach(name, path, self._workspace):
             self.unread.append(why)
             return {}
         try:
@@ -86,7 +86,7 @@ class Neighbours:
             return re.sub(r"\\IfFileExists.*(?:\n.+)*", "", live.rpartition("\\begin{document}")[2])
 
         names = (name for name in with_inputs(document.main, body_of)[1] if name.endswith(".tex"))
-        self.unread += filter(None, (out_of_reach(name, real_path(root, name), root) for name in names))
+        self.unread += filter(None, (out_of_reach(name, real_path(root, name), self._workspace) for name in names))
 
 
 def _included_by(block: Block) -> list[str]:

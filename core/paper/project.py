@@ -11,6 +11,7 @@ from inkstand.core.base.atomic import Signature, signature
 from inkstand.core.base.errors import InkstandError
 from inkstand.core.base.i18n import _
 from inkstand.core.base.text import read_without_bom, with_lf
+from inkstand.core.base.workspace import Workspace
 from inkstand.core.paper.manuscript import Manuscript
 
 MAX_BIB_BYTES = 50_000_000
@@ -24,9 +25,9 @@ def real_path(folder: Path, name: str) -> Path:
     return Path(os.path.realpath(folder / name.replace("\0", "")))
 
 
-def out_of_reach(name: str, path: Path, root: Path) -> str | None:
+def out_of_reach(name: str, path: Path, workspace: Workspace) -> str | None:
     """Why a file that the manuscript names cannot be had, with what to do about it."""
-    if not path.is_relative_to(root):
+    if not workspace.holds(path):
         return _(
             "{name} is outside the workspace, so it is not read. Give --workspace a folder that holds it and the "
             "manuscript.",
@@ -39,23 +40,23 @@ def settings_of(manuscript: Manuscript) -> list[tuple[Path, str]]:
     """The files whose YAML holds for each chapter of a Quarto or bookdown project, with that YAML."""
     if manuscript.document.is_latex:
         return []
-    root, folder = manuscript.workspace.root, manuscript.folder
+    workspace, folder = manuscript.workspace, manuscript.folder
     above = [folder, *folder.parents][: manuscript.document.main.count("/") + 1]
     paths = [each / name for each in above for name in _SETTINGS]
-    found = [(path, _yaml_in(path, seen, root)) for path in paths if (seen := signature(path))]
+    found = [(path, _yaml_in(path, seen, workspace)) for path in paths if (seen := signature(path))]
     if manuscript.document.main.lower().endswith(".rmd"):
         index = folder / "index.Rmd"
-        front = _yaml_in(index, signature(index), root)
+        front = _yaml_in(index, signature(index), workspace)
         if "bookdown" in front or folder / "_bookdown.yml" in dict(found):
             found.append((index, front))
     return found
 
 
 @lru_cache(maxsize=16)
-def _yaml_in(path: Path, seen: Signature | None, root: Path) -> str:
+def _yaml_in(path: Path, seen: Signature | None, workspace: Workspace) -> str:
     """In the shape of front matter."""
     with suppress(InkstandError):
-        if real_path(path.parent, path.name).is_relative_to(root):
+        if workspace.holds(real_path(path.parent, path.name)):
             text = with_lf(read_without_bom(path, _MAX_SETTINGS_BYTES))
             return re.split(r"\n(?:---|\.\.\.)[ \t]*(?:\n|$)", text.lstrip("\n"), maxsplit=1)[0] + "\n---"
     return ""

@@ -258,7 +258,7 @@ class References:
         keys = {key for front in fronts for key in keys_in_yaml(with_lf(front).partition("\nreferences:")[2])}
         reasons = []
         for name, path in self._from_text().named.items():
-            if reason := out_of_reach(name, path, self._workspace.root):
+            if reason := out_of_reach(name, path, self._workspace):
                 reasons.append(reason)
             elif path.suffix.lower() in CSL_SUFFIXES:
                 try:
@@ -272,9 +272,9 @@ class References:
     def _from_text(self) -> _Declared:
         document, settings = self._manuscript.document, settings_of(self._manuscript)
         if self._declared[0] is not document or self._declared[1] != settings:
-            named, root = bibliographies_named(self._manuscript, settings), self._workspace.root
+            named = bibliographies_named(self._manuscript, settings)
             paths = (path for name, path in named.items() if name.lower().endswith(".bib"))
-            inside = dict.fromkeys(self._workspace.name_of(path) for path in paths if path.is_relative_to(root))
+            inside = dict.fromkeys(self._workspace.name_of(path) for path in paths if self._workspace.holds(path))
             lists = tuple(document.macros.expand(b.text) for b in document.blocks if b.kind == "bibliography")
             self._declared = document, settings, _Declared(named, list(inside), lists)
         return self._declared[2]

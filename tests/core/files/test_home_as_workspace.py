@@ -33,3 +33,11 @@ async def test_a_model_cannot_change_how_programs_start(call):
     for name in (".bashrc", ".ssh/authorized_keys", ".config/autostart/a.desktop", "~/.profile"):
         assert (await call("write", file_path=name, content="x")).error_code == "protected_path"
     assert not (await call("edit", file_path="study/.gitignore", old_string="word", new_string="x")).error_code
+
+
+async def test_a_manuscript_cannot_name_a_credential_store_as_its_bibliography(call, root):
+    (root / ".ssh/a.bib").write_text("@book{hidden, title = {T}}\n")
+    (root / ".ssh/b.json").write_text('[{"id": "other"}]')
+    (root / "paper.md").write_text("---\nbibliography: [.ssh/a.bib, .ssh/b.json]\n---\n\nSee [@hidden; @other].\n")
+    listed = (await call("paper_bib_list", path="paper.md")).data
+    assert (listed["total"], listed["missing_keys"]) == (0, ["hidden", "other"])
