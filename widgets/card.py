@@ -117,13 +117,12 @@ def pair_lines(pair: Pair, before: Document, after: Document, width: int, inks: 
     block, document = (pair.new, after) if pair.new else (pair.old, before)
     assert block
     old, new = (each.text if each else "" for each in pair[1:])
+    lines = change_lines([Change(block.id, "replace", old, new)], document, width, inks)
     if not pair.how.startswith("moved"):
-        return change_lines([Change(block.id, "replace", old, new)], document, width, inks)
+        return lines
     label = " · ".join(filter(None, [f"{block.id} {word(pair.how)}", document.section(document.positions[block.id])]))
-    changed = (
-        change_lines([Change(block.id, "replace", old, new)], document, width, inks)[2:] if new and new != old else []
-    )
-    return [[], clip([(label, inks.muted)], width), *(changed or [clip([(one_line(old, width), inks.muted)], width)])]
+    body = lines[2:] if new and new != old else [clip([(one_line(old, width), inks.muted)], width)]
+    return [[], clip([(label, inks.muted)], width), *body]
 
 
 def is_flowing(kind: str, text: str, document: Document) -> bool:

@@ -112,9 +112,8 @@ class ChangesView(ReviewView):
         touched = {block.id for pair in changes for block in pair[1:] if block}
         locked = entry.origin == "outside" and not touched.isdisjoint(self.review.progress.locked)
         title.append((_(" · a locked block changed") if locked else "", inks.error))
-        body = [line for pair in changes[:_MOST_CHANGES] for line in pair_lines(pair, before, after, width - 2, inks)][
-            1:
-        ]
+        drawn = (pair_lines(pair, before, after, width - 2, inks) for pair in changes[:_MOST_CHANGES])
+        body = [line for lines in drawn for line in lines][1:]
         body = body or wrap([(_("Only blank lines or a byte-order mark changed."), inks.muted)], width - 2)
         more = len(changes) - _MOST_CHANGES
         footer = (

@@ -57,7 +57,9 @@ class PassState:
     @property
     def why_skipped(self) -> list[str]:
         """A sentence for each reason."""
-        blocks = {why: [key for key in self.skips if self.skips[key] == why] for why in set(self.skips.values())}
+        blocks: dict[str, list[str]] = {}
+        for block_id, why in self.skips.items():
+            blocks.setdefault(why, []).append(block_id)
         return [
             ngettext(
                 "{ids} was skipped: {why}.", "{ids} were skipped: {why}.", len(ids), ids=", ".join(ids), why=clause(why)

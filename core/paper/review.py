@@ -272,7 +272,8 @@ class Review:
             )
             self.progress.refuse_locked([Change(block.id, "replace", block.text, "") for block in differing])
             self.manuscript.write([Step(self.history.named(document), "restore")])
-            for number in [n for n in self.history.unseen if n > self.history.revision(revision_id).number]:
+            restored_number = self.history.revision(revision_id).number
+            for number in [each for each in self.history.unseen if each > restored_number]:
                 self.history.mark_seen(number)  # Its text is gone, so nothing is left to decide.
             return self.history.head
 

@@ -53,7 +53,6 @@ class ManuscriptTab(Checking):
         self._content: LineView = self.start
         self._path = path
         self._arrivals: Arrivals | None = None
-        """The proposals, and how many revisions, the person has been told of."""
         self._outline_wanted: bool | None = None
         self._place_timer: Timer | None = None
         self._keys_state: object = None
