@@ -25,10 +25,21 @@ def resident_bytes(pid: int) -> int:
 
 def fair_share(pid: int) -> int:
     """Slow, since it divides each page among the processes that share it."""
+    if _borrows_its_parents_memory(pid):
+        return 0
     with suppress(OSError), open(f"/proc/{pid}/smaps_rollup") as file:
         sizes = {words[0]: words[1] for words in map(str.split, file)}
         return int(sizes.get("Pss_Anon:") or sizes.get("Pss:") or 0) * 1024
     return 0
+
+
+def _borrows_its_parents_memory(pid: int) -> bool:
+    """Until it has started its program, a child of `subprocess` reports its parent's every page as its own."""
+    with suppress(OSError, IndexError), open(f"/proc/{pid}/stat", "rb") as status:
+        parent = int(status.read().rpartition(b")")[2].split()[1])
+        with open(f"/proc/{pid}/statm") as own, open(f"/proc/{parent}/statm") as parents:
+            return own.read() == parents.read()
+    return False
 
 
 def children(pid: int) -> Iterator[int]:
